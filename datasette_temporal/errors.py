@@ -1,0 +1,18 @@
+"""The errors a user can cause. The web layer and the CLI turn them into messages."""
+
+
+class TemporalError(Exception):
+    """Its message names the cause and, where there is one, a form that works."""
+
+
+class Missing(TemporalError):
+    """The store has no such version, page or scope."""
+
+
+class OutOfTime(TemporalError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This question did not finish within the time limit, so no part of the answer is "
+            "shown. A store that is read in place answers faster as a copy: "
+            "datasette temporal import STORE.db COPY.db. Or raise the sql_time_limit_ms setting."
+        )

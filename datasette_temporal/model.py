@@ -1,0 +1,92 @@
+"""The nouns that every layout maps onto."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+Ending = Literal["current", "replaced", "moved", "retracted", "decayed"]
+Archived = Literal["as_of", "exclude", "include"]
+Row = TypeVar("Row")
+
+DEFAULT_SCOPE = "default"
+
+
+@dataclass(frozen=True)
+class Scope:
+    number: int
+    name: str
+    versions: int
+    first_recorded_us: int | None
+    last_recorded_us: int | None
+    # "links": an entity's timeline is its links. "chains": it follows their chains too.
+    # "history": as "chains", in a store whose graph is empty.
+    timeline: Literal["links", "chains", "history"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who recorded something, as far as the source says."""
+
+    commit: str | None = None
+    author: str | None = None
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """One immutable text and its window. The text itself is a Document."""
+
+    number: int
+    chain: int
+    successor: int | None
+    tokens: int
+    id: str
+    key: str
+    scope: str
+    title: str
+    valid_from_us: int | None  # None if the store's time is unreadable
+    valid_to_us: int | None
+    ending: Ending
+    superseded_by: str | None
+    end_unknown: bool
+    expires_at_us: int | None
+    archived_at_us: int | None
+    edited_at_us: int | None  # when the store may have rewritten this row in place
+    entities: tuple[str, ...]
+    origin: Origin
+    retracted_by: Origin
+
+    @property
+    def marks(self) -> dict[str, int]:
+        """The labels, with their instants, that go wherever the version is shown."""
+        marks = {
+            "expiry": self.expires_at_us,
+            "archived": self.archived_at_us,
+            "possibly edited in place": self.edited_at_us,
+        }
+        return {label: at for label, at in marks.items() if at is not None}
+
+    def holds(self, as_of: int) -> bool:
+        started = self.valid_from_us is not None and self.valid_from_us <= as_of
+        return started and (self.valid_to_us is None or as_of < self.valid_to_us)
+
+
+@dataclass(frozen=True)
+class Document:
+    header: str  # the frontmatter as written
+    body: str
+    frontmatter: dict[str, Any]
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Row]):
+    rows: list[Row]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Absence:
+    """Why an answer is empty, and the earliest instant at which it is not."""
+
+    reason: str
+    earliest_us: int | None

@@ -1,0 +1,65 @@
+"""Entity names: how they are spelled, and which of them a query asks for."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+_LONGEST_NAME = 64
+_MOST_TOKENS = 12
+_MOST_AI_MEMORY_NAMES = 10
+
+
+def normalize(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()).lower())
+
+
+def names(values: Iterable[object]) -> list[str]:
+    """The usable names among `values`, in order and without repeats."""
+    spelled = (normalize(value) for value in values if isinstance(value, str))
+    return [name for name in dict.fromkeys(spelled) if name and not re.search("[\0-\x1f]", name)]
+
+
+def split_tags(value: object) -> list[str]:
+    """Tags as people write them: a list, or one string with commas or spaces."""
+    if isinstance(value, str):
+        value = re.split("[,;，、]", value) if re.search("[,;，、]", value) else value.split()
+    if not isinstance(value, list):
+        return []
+    written = (str(tag) for tag in value if isinstance(tag, str | int | float))
+    return names(tag.strip().removeprefix("#") for tag in written)
+
+
+def column_tags(value: object) -> list[str]:
+    """Tags in a database column: JSON, or a plain string."""
+    if not isinstance(value, str):
+        return []
+    try:
+        return split_tags(json.loads(value, parse_float=str, parse_int=str))
+    except (ValueError, RecursionError):
+        return split_tags(value)
+
+
+def ai_memory_names(frontmatter: dict[str, Any]) -> list[str]:
+    """The names that ai-memory itself would index for this frontmatter."""
+    lists = (frontmatter.get(field) for field in ("entities", "tags"))
+    found = names(value for values in lists if isinstance(values, list) for value in values)
+    return [name for name in found if len(name) <= _LONGEST_NAME][:_MOST_AI_MEMORY_NAMES]
+
+
+def query_tokens(query: str) -> list[str]:
+    offers = []
+    for piece in re.findall(r"[\w-]+", normalize(query)):
+        piece = piece.strip("-_")
+        offers += [piece, *re.split("[-_]", piece)]
+    usable = (offer for offer in offers if 3 <= len(offer) <= _LONGEST_NAME)
+    return list(dict.fromkeys(usable))[:_MOST_TOKENS]
+
+
+def matches(name: str, tokens: Iterable[str]) -> bool:
+    """Whether a token begins the name, or begins one of its words."""
+    return any(
+        name.startswith(token) or any(boundary + token in name for boundary in " -_")
+        for token in tokens
+    )

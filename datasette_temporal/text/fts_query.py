@@ -1,0 +1,209 @@
+"""Turn what a person typed into an FTS5 query that always parses."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ..errors import TemporalError
+from . import words
+
+MOST_CHARACTERS = 4096
+MOST_PHRASES = 200
+_DEEPEST_GROUP = 12
+# A longer unspaced run is a sentence, so its character pairs are offered too.
+_LONGEST_UNSPACED_WORD = 4
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an and are as at be been but by can could did do does for from had has have how i if
+        in is it its me my of on or our she should so that the their them they this to was we
+        were what when where which who why will with would you your""",
+    )
+)
+_OPERATORS = ("OR", "AND", "NOT", "NEAR")
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_LEXEME = re.compile(r'(?:title:|body:)?"[^"]*"\*?|[()"]|[^\s()"]+')
+_NEAR_DISTANCE = re.compile(r"(NEAR\s*\([^()]*?)\s*,\s*(\d{1,6})\s*\)")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What an index offers to a query."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # for title: and body:
+    extra_forms: bool = False  # it has a `forms` column, filled by words.extra_forms
+    stemmed: bool = False
+
+
+@dataclass(frozen=True)
+class FtsQuery:
+    match: str
+    phrases: tuple[str, ...]  # the units that score, with repeats; negated ones are left out
+    any_phrase: bool = True  # `match` is no more than the OR of `phrases`
+
+
+NOTHING = FtsQuery('""', ())
+
+
+class _NotSyntax(Exception):
+    pass
+
+
+def checked_length(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise TemporalError(
+            f"The query has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
+        )
+    return text
+
+
+def translate(text: str, dialect: Dialect) -> FtsQuery:
+    """Plain words are alternatives. With a quote or an operator, FTS5's grammar applies."""
+    text = unicodedata.normalize("NFC", checked_length(text))
+    text = re.sub("[“”„]", '"', re.sub("[\0-\x1f]", " ", text))
+    lexemes = _LEXEME.findall(_NEAR_DISTANCE.sub("\\1 \0\\2)", text))
+    try:
+        if '"' not in text and not set(lexemes) & set(_OPERATORS):
+            raise _NotSyntax
+        query = _Parser(lexemes, dialect).parse()
+    except _NotSyntax:
+        query = _plain(re.sub('["()]', " ", text).split(), dialect)
+    if max(len(query.phrases), query.match.count(" NOT ")) > MOST_PHRASES:
+        raise TemporalError(f"The query has more than {MOST_PHRASES} phrases, which is the limit.")
+    return query
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _plain(typed: list[str], dialect: Dialect) -> FtsQuery:
+    typed = [word for word in typed if words.WORD.search(word)]
+    kept = [word for word in typed if word.lower() not in STOP_WORDS] or typed
+    return _combine("OR", [_word(word, dialect, loosely=True) for word in kept], grouped=False)
+
+
+def _word(word: str, dialect: Dialect, loosely: bool = False) -> FtsQuery:
+    name, colon, rest = word.partition(":")
+    column = ""
+    if colon and name in dialect.columns and rest:
+        column, word = f"{quoted(dialect.columns[name])} : ", rest
+    elif colon and name in ("title", "body") and rest.startswith('"'):
+        word = rest
+    star = "*" if word.endswith("*") else ""
+    word = word.rstrip("*")
+    if word.startswith('"'):
+        # Neighbours in `forms` are not neighbours in the text.
+        several = dialect.extra_forms and len(words.WORD.findall(word)) > 1
+        phrases = [(column or ("- forms : " if several else "")) + word + star]
+    elif ":" in word:
+        spelled = [form for part in word.split(":") for form in _spellings(part)]
+        phrases = [column + quoted(form) for form in spelled]
+    elif _PUNCTUATION.search(word) or word in _OPERATORS or words.joined(word) != word:
+        phrases = [column + quoted(form) + star for form in _spellings(word)]
+    else:
+        phrases = [column + word + star]
+    if not words.WORD.search(word):
+        return NOTHING
+    if dialect.extra_forms and words.has_unspaced(word) and not column:
+        parts = words.tokens(word)
+        runs = [parts]
+        if loosely and len(parts) > _LONGEST_UNSPACED_WORD:
+            runs += [parts[start : start + 2] for start in range(len(parts) - 1)]
+            runs += [[part] for part in parts if not words.has_unspaced(part)]
+        phrases += [quoted(" ".join(run)) + star for run in runs]
+    return _combine("OR", [FtsQuery(phrase, (phrase,)) for phrase in phrases])
+
+
+def _spellings(word: str) -> list[str]:
+    forms = (word, " ".join(_PUNCTUATION.sub(" ", word).split()), words.joined(word))
+    return [form for form in dict.fromkeys(forms) if words.WORD.search(form)]
+
+
+def _combine(operator: str, parts: list[FtsQuery], grouped: bool = True) -> FtsQuery:
+    if operator == "NOT" and parts[0] is NOTHING:
+        return NOTHING
+    parts = [part for part in parts if part is not NOTHING]
+    if len(parts) < 2:
+        return parts[0] if parts else NOTHING
+    match = f" {operator} ".join(part.match for part in parts)
+    scoring = parts[:1] if operator == "NOT" else parts
+    return FtsQuery(
+        f"({match})" if grouped else match,
+        tuple(phrase for part in scoring for phrase in part.phrases),
+        operator == "OR" and all(part.any_phrase for part in parts),
+    )
+
+
+class _Parser:
+    """FTS5's precedence, loosest first: OR, AND, NOT, then words side by side."""
+
+    def __init__(self, lexemes: list[str], dialect: Dialect) -> None:
+        self.unread = lexemes[::-1]
+        self.dialect = dialect
+        self.depth = 0
+
+    def parse(self) -> FtsQuery:
+        query = self._alternatives()
+        if self.unread:
+            raise _NotSyntax
+        return query
+
+    def _take(self, lexeme: str) -> bool:
+        found = self.unread[-1:] == [lexeme]
+        if found:
+            self.unread.pop()
+        return found
+
+    def _series(self, operator: str, operand: Callable[[], FtsQuery]) -> FtsQuery:
+        parts = [operand()]
+        while self._take(operator):
+            parts.append(operand())
+        return _combine(operator, parts)
+
+    def _alternatives(self) -> FtsQuery:
+        return self._series(
+            "OR", lambda: self._series("AND", lambda: self._series("NOT", self._neighbours))
+        )
+
+    def _neighbours(self) -> FtsQuery:
+        parts = [self._operand()]
+        while self.unread and self.unread[-1] not in ("OR", "AND", "NOT", ")"):
+            parts.append(self._operand())
+        return _combine("AND", parts)
+
+    def _operand(self) -> FtsQuery:
+        if self._take("NEAR"):
+            return self._near()
+        if not self._take("("):
+            return _word(self._text(), self.dialect)
+        self.depth += 1
+        if self.depth > _DEEPEST_GROUP:
+            raise TemporalError(f"The query nests brackets more than {_DEEPEST_GROUP} deep.")
+        query = self._alternatives()
+        self.depth -= 1
+        if not self._take(")"):
+            raise _NotSyntax
+        return query
+
+    def _near(self) -> FtsQuery:
+        if not self._take("("):
+            raise _NotSyntax
+        phrases, distance = [], ""
+        while not self._take(")"):
+            text = self._text()
+            if text.startswith("\0"):
+                distance = f", {int(text[1:])}"
+            elif words.WORD.search(text):
+                phrases.append(quoted(text.rstrip("*").strip('"')) + "*" * text.endswith("*"))
+        if not phrases:
+            return NOTHING
+        return FtsQuery(f"NEAR({' '.join(phrases)}{distance})", tuple(phrases), any_phrase=False)
+
+    def _text(self) -> str:
+        if not self.unread or self.unread[-1] in (*_OPERATORS, "(", ")", '"'):
+            raise _NotSyntax
+        return self.unread.pop()

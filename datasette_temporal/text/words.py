@@ -1,0 +1,71 @@
+"""What counts as a word, and the extra spellings that the native index holds."""
+
+import re
+import unicodedata
+
+HYPHENS = "-\N{HYPHEN}\N{NON-BREAKING HYPHEN}"
+# Kana, Han and Hangul: scripts in which a search term sits inside a longer unspaced run.
+UNSPACED = (
+    "\u3005\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+)
+# A private-use character, which FTS5 keeps as a token. It stands between runs that are not
+# neighbours in the text, and so also marks every version that has such a run.
+RUN_BREAK = "\ue000"
+
+WORD = re.compile(r"[^\W_]+")
+# Starts at the hyphen, which the regex engine finds forty times faster than a word's start.
+_HYPHENATED_TAIL = re.compile(r"-(?<=[^\W_]-)[^\W_]+(?:-[^\W_]+)*")
+_ASCII_BYTES = bytes(range(128))
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and re.search(f"[{UNSPACED}]", text) is not None
+
+
+def tokens(text: str) -> list[str]:
+    """Words, with each character of an unspaced script as a word of its own."""
+    text = unicodedata.normalize("NFC", text)
+    if not has_unspaced(text):
+        return WORD.findall(text)
+    return re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", text)
+
+
+def joined(text: str) -> str:
+    """re-entrancy becomes reentrancy."""
+    return re.sub(rf"(?<=[^\W_])[{HYPHENS}](?=[^\W_])", "", text)
+
+
+def extra_forms(text: str) -> str:
+    """Hyphenated words joined up, and unspaced runs spaced out."""
+    rare = _non_ascii(text)
+    for hyphen in HYPHENS[1:]:
+        if hyphen in rare:
+            text = text.replace(hyphen, "-")
+    backwards, forms = text[::-1], []
+    for tail in _HYPHENATED_TAIL.finditer(text):
+        if head := WORD.match(backwards, len(text) - tail.start()):
+            forms.append(head[0][::-1] + tail[0].replace("-", ""))
+    if has_unspaced(rare):
+        in_run = False
+        for word in WORD.findall(unicodedata.normalize("NFC", text)):
+            was_in_run, in_run = in_run, has_unspaced(word)
+            if in_run:
+                forms += tokens(word) if was_in_run else [RUN_BREAK, *tokens(word)]
+    return " ".join(forms)
+
+
+def is_plain(text: str) -> bool:
+    """Whether all its letters are ASCII, so that the index folds nothing but their case."""
+    return not any(unicodedata.category(char)[0] in "LMN" for char in set(_non_ascii(text)))
+
+
+def lines(text: str) -> list[str]:
+    """Unlike str.splitlines, only what an editor calls a line end ends a line."""
+    found = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return found if found[-1] else found[:-1]
+
+
+def _non_ascii(text: str) -> str:
+    # Deleting bytes is several times faster than any scan of the characters.
+    return "" if text.isascii() else text.encode().translate(None, _ASCII_BYTES).decode()
