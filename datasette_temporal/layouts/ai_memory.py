@@ -1,0 +1,163 @@
+"""ai-memory's store, in every era of its schema."""
+
+import sqlite3
+
+from ..sql import column_names, table_names
+from ..text.fts_query import Dialect
+from .base import FullText, Layout
+
+NAME = "ai-memory"
+_SIGNATURE = {"id", "workspace_id", "project_id", "path", "body", "is_latest", "supersedes"}
+_FTS_TABLES = {f"pages_fts{part}" for part in ("", "_data", "_idx", "_docsize", "_config")}
+_ALWAYS_PUBLIC = frozenset({"refinery_schema_history"})
+_PAGE_TABLES = frozenset(
+    {"workspaces", "pages", "entities", "entity_page_links", "links", *_FTS_TABLES}
+)
+_PROJECTS = "main.projects j join main.workspaces k on k.id = j.workspace_id"
+_FTS = FullText(
+    "pages_fts",
+    Dialect({"title": "title", "body": "body"}),
+    "select rowid as version, * from main.pages",
+)
+_SCOPE_NAME = "k.name || '/' || j.name"
+
+
+def recognize(conn: sqlite3.Connection) -> Layout | None:
+    tables = table_names(conn)
+    if not {"pages", "projects", "workspaces"} <= tables:
+        return None
+    pages = column_names(conn, "pages")
+    if not _SIGNATURE.issubset(pages):
+        return None
+    # Any mode but "open" is private, including ones that a later ai-memory may add.
+    has_modes = "access_mode" in column_names(conn, "projects")
+    restricted = "j.access_mode is not 'open'" if has_modes else "0"
+    return Layout(
+        name=NAME,
+        table="pages",
+        fts=_FTS if "pages_fts" in tables else None,
+        scopes=f"""
+            select {_SCOPE_NAME} as name,
+                {restricted} or j.name glob '_profile.*' as restricted, 'links' as timeline
+            from {_PROJECTS}
+        """,
+        windows=_windows(conn, pages),
+        documents=_DOCUMENTS,
+        entity_links=_entity_links(conn),
+        page_links=_PAGE_LINKS if "links" in tables else Layout.page_links,
+        forks="""
+            select w.version, s.rowid as other
+            from windows w join main.pages p on p.rowid = w.version
+            join main.pages s on s.supersedes = p.id and s.rowid != w.successor
+        """,
+        retired="select rowid as version from main.pages where not is_latest",
+        row_identity=None,
+        public_tables=(_ALWAYS_PUBLIC, _PAGE_TABLES),
+        notes=(
+            "ai-memory's own clean-up (delete, expiry sweep, decay clean-up) erases a page's "
+            "whole history, so absence here does not prove that nothing was recorded.",
+        ),
+    )
+
+
+def _uuid(column: str) -> str:
+    parts = ((1, 4), (5, 2), (7, 2), (9, 2), (11, 6))
+    groups = " || '-' || ".join(f"hex(substr({column}, {at}, {size}))" for at, size in parts)
+    return f"lower({groups})"
+
+
+def _links_have_windows(conn: sqlite3.Connection) -> bool:
+    return "valid_from" in column_names(conn, "entity_page_links")
+
+
+def _windows(conn: sqlite3.Connection, pages: list[str]) -> str:
+    def optional(column: str) -> str:
+        return f"p.{column}" if column in pages else "null"
+
+    link_end = "null"
+    if _links_have_windows(conn):
+        link_end = "(select min(superseded_at) from main.entity_page_links where page_id = p.id)"
+    # The five-step rule, for rows whose window ai-memory has not filled.
+    valid_to = f"""
+        case when {optional("valid_from")} is not null then {optional("valid_to")}
+            when s.id is not null then s.created_at
+            when p.is_latest then null
+            else coalesce({optional("superseded_at")}, {link_end}, p.updated_at) end
+    """
+    return f"""
+        select version, id, scope, key, valid_from, valid_to, superseded_by, successor,
+            case when valid_to is null then 'current'
+                when successor is not null then 'replaced'
+                when tombstoned then 'decayed'
+                else 'retracted' end as ending,
+            successor is null and not tombstoned and valid_to is valid_from as end_unknown,
+            expires_at, null as archived_at, null as edited_at
+        from (
+            select p.rowid as version, {_uuid("p.id")} as id, {_SCOPE_NAME} as scope,
+                p.path as key, coalesce({optional("valid_from")}, p.created_at) as valid_from,
+                {valid_to} as valid_to, s.rowid as successor,
+                case when s.id is not null then {_uuid("s.id")} end as superseded_by,
+                not p.is_latest and {optional("superseded_at")} is not null as tombstoned,
+                {optional("expires_at")} as expires_at
+            from main.pages p
+            cross join {_PROJECTS} and j.id = p.project_id
+            left join main.pages s on s.rowid = (
+                select rowid from main.pages where supersedes = p.id order by created_at limit 1
+            )
+        )
+    """
+
+
+# last_modified_by names a person, so it leaves the frontmatter and only the owner sees it.
+_DOCUMENTS = """
+    select version, title, body, frontmatter, null as sha256,
+        case frontmatter when '{}' then '' else frontmatter end as header,
+        temporal_authority(path, frontmatter, tier, pinned) as authority,
+        coalesce(
+            json_extract(written, '$.last_modified_by.name'),
+            json_extract(written, '$.last_modified_by')
+        ) as author
+    from (
+        select *, json_remove(written, '$.last_modified_by') as frontmatter from (
+            select rowid as version, path, title, body, tier, pinned,
+                case when json_valid(frontmatter_json) then frontmatter_json else '{}' end
+                    as written
+            from main.pages
+        )
+    )
+"""
+
+# links.to_page_id follows the target's newest version, so only the path says what was meant.
+_PAGE_LINKS = f"""
+    select p.rowid as version, l.link_type as type, l.to_path as target,
+        coalesce(l.to_workspace, k.name) || '/' || coalesce(l.to_project, j.name) as scope,
+        temporal_stem_hash(l.to_path) as stem
+    from main.links l join main.pages p on p.id = l.from_page_id
+    join {_PROJECTS} and j.id = p.project_id
+"""
+
+
+def frontmatter_links(unlinked: str = "1") -> str:
+    """The entity links that pages `p` would have, going by their frontmatter."""
+    return f"""
+        select p.rowid as version, name.value as name, null as valid_from, null as valid_to
+        from main.pages p, json_each(temporal_ai_memory_entities(p.frontmatter_json)) name
+        where {unlinked} and p.frontmatter_json != '{{}}'
+    """
+
+
+UNLINKED = "not exists (select 1 from main.entity_page_links where page_id = p.id)"
+
+
+def _entity_links(conn: sqlite3.Connection) -> str:
+    if "entity_page_links" not in table_names(conn):
+        return frontmatter_links()
+    window = "l.valid_from, l.superseded_at" if _links_have_windows(conn) else "null, null"
+    return f"""
+        {frontmatter_links(UNLINKED)}
+        union all
+        select p.rowid, e.name, {window}
+        from main.pages p
+        cross join main.entity_page_links l on l.page_id = p.id
+        cross join main.entities e on e.id = l.entity_id
+    """

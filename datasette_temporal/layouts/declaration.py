@@ -1,0 +1,93 @@
+"""Which columns of someone's table mean what: from configuration, or recorded by `migrate`."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..errors import TemporalError
+from ..sql import column_names, definition, table_names
+
+RECORD_TABLE = "_temporal_declaration"
+_REQUIRED = ("table", "key", "text", "start")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    table: str
+    key: str
+    text: str
+    start: str
+    end: str | None = None
+    title: str | None = None
+    tags: str | None = None
+    successor: str | None = None
+    fts: str | None = None
+
+
+KEYS = tuple(field.name for field in fields(Declaration))
+
+
+def recorded(conn: sqlite3.Connection) -> dict[str, Any]:
+    if RECORD_TABLE not in table_names(conn):
+        return {}
+    row = conn.execute(f"select declaration from main.{RECORD_TABLE}").fetchone()
+    return json.loads(row[0]) if row else {}
+
+
+def resolve(conn: sqlite3.Connection, given: Mapping[str, Any]) -> Declaration:
+    """Check each name against the database, and spell it as the database does."""
+    for key in _REQUIRED:
+        if not given.get(key):
+            raise TemporalError(f"'{key}' is missing. A table needs {', '.join(_REQUIRED)}.")
+    tables = sorted(table_names(conn))
+    table = _find("table", given["table"], tables, "the database has no such table")
+    columns = column_names(conn, table)
+    names = {"table": table}
+    for key in KEYS[1:-1]:
+        if given.get(key) is not None:
+            names[key] = _find(key, given[key], columns, f"{table} has no such column")
+    if given.get("fts") is not None:
+        names["fts"] = _find("fts", given["fts"], tables, "the database has no such table")
+        _check_index(conn, table, names["fts"])
+    return Declaration(**names)
+
+
+def fts_option(conn: sqlite3.Connection, fts: str, option: str) -> str | None:
+    value = r"""("(?:[^"]|"")*"|'(?:[^']|'')*'|\[[^]]*\]|\w+)"""
+    match = re.search(rf"\b{option}\s*=\s*{value}", definition(conn, fts), re.IGNORECASE)
+    if not match:
+        return None
+    mark = match[1][0]
+    return match[1][1:-1].replace(mark * 2, mark) if mark in "\"'[" else match[1]
+
+
+def has_rowid(conn: sqlite3.Connection, table: str) -> bool:
+    created = definition(conn, table)
+    return not re.search(r"^create\s+view|\)[^)]*without\s+rowid[^)]*$", created, re.IGNORECASE)
+
+
+def _find(key: str, name: object, choices: list[str], cause: str) -> str:
+    for choice in choices:
+        if choice.lower() == str(name).strip().lower():
+            return choice
+    raise TemporalError(f"'{key}' is {name!r}, but {cause}. It has: {', '.join(choices)}.")
+
+
+def _check_index(conn: sqlite3.Connection, table: str, fts: str) -> None:
+    content = fts_option(conn, fts, "content")
+    problem = None
+    if not re.search(r"using\s+fts5", definition(conn, fts), re.IGNORECASE):
+        problem = "it is not an FTS5 table"
+    elif fts_option(conn, fts, "columnsize") == "0":
+        problem = "ranking needs the lengths that columnsize=0 leaves out"
+    elif (fts_option(conn, fts, "detail") or "full").lower() != "full":
+        problem = "phrases need detail=full"
+    elif content and content.lower() != table.lower():
+        problem = f"it indexes {content}, not {table}"
+    elif not has_rowid(conn, table) and not fts_option(conn, fts, "content_rowid"):
+        problem = f"{table} has no rowid to tie it to"
+    if problem:
+        raise TemporalError(f"'fts' is {fts!r}, but {problem}.")

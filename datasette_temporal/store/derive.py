@@ -1,0 +1,103 @@
+"""Give a connection the tables and views that queries use, from a layout's SQL."""
+
+import sqlite3
+
+from ..layouts import Layout, views
+from ..sql import quote
+from . import fts_sizes, ledger, schema
+
+_VIEWS = (
+    "documents",
+    "page_links",
+    "entity_edges",
+    "warnings",
+    "sources",
+    "purged",
+    "forks",
+    "retired",
+)
+
+
+def clear(conn: sqlite3.Connection) -> None:
+    made = """
+        select type, name from temp.sqlite_master where type in ('table', 'view')
+        order by sql not like 'create virtual%'
+    """
+    for kind, name in conn.execute(made).fetchall():
+        conn.execute(f"drop {kind} if exists temp.{quote(name)}")
+
+
+def prepare(conn: sqlite3.Connection, layout: Layout) -> None:
+    for name in _VIEWS:
+        conn.execute(f"create temp view {name} as {getattr(layout, name)}")
+    conn.execute("create temp table scratch (version integer primary key, score real)")
+    if not layout.indexed:
+        _derive(conn, layout)
+
+
+def _derive(conn: sqlite3.Connection, layout: Layout) -> None:
+    conn.create_function("row_tokens", 1, fts_sizes.row_tokens, deterministic=True)
+    conn.create_function("chain_of", 2, lambda *page: hash(page), deterministic=True)
+    for statement in schema.TABLES:
+        conn.execute(statement.format(schema="temp"))
+    conn.execute(f"""
+        insert into scopes (name, restricted, timeline)
+        select name, max(restricted), timeline from ({layout.scopes}) group by name
+    """)
+    sizes = "null"
+    if layout.fts:
+        sizes = f"(select sz from main.{quote(layout.fts.table + '_docsize')} where id = w.version)"
+    conn.execute(f"""
+        insert into windows (
+            version, valid_from, valid_to, expires_at, archived_at, scope, tokens, chain,
+            successor, ending, end_unknown, edited_at, stem, key, id, missing_successor
+        )
+        select w.version, w.valid_from, w.valid_to, w.expires_at, w.archived_at, s.scope,
+            row_tokens({sizes}), chain_of(s.scope, w.key), w.successor, w.ending, w.end_unknown,
+            w.edited_at, temporal_stem_hash(w.key), w.key, w.id,
+            case when w.successor is null then w.superseded_by end
+        from ({layout.windows}) w cross join scopes s on s.name = w.scope
+    """)
+    _join_chains(conn)
+    _derive_entities(conn, layout)
+    for statement in schema.INDEXES:
+        conn.execute(statement.format(schema="temp"))
+    ledger.rebuild(conn)
+
+
+def _join_chains(conn: sqlite3.Connection) -> None:
+    """Each key starts as a chain; a pointer to another key joins the two. Cycles do no harm."""
+    joined: dict[int, int] = {}
+
+    def root(chain: int) -> int:
+        while (parent := joined.get(chain)) is not None:
+            joined[chain] = joined.get(parent, parent)
+            chain = parent
+        return chain
+
+    for older, newer in conn.execute("""
+        select w.chain, n.chain from windows w not indexed
+        cross join windows n on n.version = w.successor
+        where n.chain != w.chain and n.scope = w.scope
+    """):
+        if root(older) != root(newer):
+            joined[root(newer)] = root(older)
+    if joined:
+        conn.create_function("chain_root", 1, root)
+        conn.execute("update windows set chain = chain_root(chain)")
+        joined.clear()
+
+
+def _derive_entities(conn: sqlite3.Connection, layout: Layout) -> None:
+    conn.execute(f"""
+        create temp table named_links as
+        select version, scope, name, valid_from, valid_to
+        from ({views.entity_links(layout, "windows")})
+    """)
+    conn.execute("insert or ignore into entities (name, scope) select name, scope from named_links")
+    conn.execute("""
+        insert or ignore into entity_links
+        select l.version, e.entity, l.valid_from, l.valid_to
+        from named_links l cross join entities e on e.name = l.name and e.scope = l.scope
+    """)
+    conn.execute("delete from named_links")

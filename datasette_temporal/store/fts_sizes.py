@@ -1,0 +1,27 @@
+"""Read the token counts that FTS5 keeps in its shadow tables."""
+
+import sqlite3
+
+from ..sql import quote
+
+
+def row_tokens(sizes: bytes | None) -> int:
+    """The length of one row, from its `_docsize` entry."""
+    return sum(_varints(sizes or b""))
+
+
+def average_tokens(conn: sqlite3.Connection, fts: str) -> float:
+    """The average row length that bm25() is using now."""
+    row = conn.execute(f"select block from main.{quote(fts + '_data')} where id = 1").fetchone()
+    rows, *tokens = _varints(row[0] if row else b"") or [0]
+    return sum(tokens) / rows if rows else 0.0
+
+
+def _varints(data: bytes) -> list[int]:
+    numbers, number = [], 0
+    for byte in data:
+        number = number << 7 | byte & 0x7F
+        if byte < 0x80:
+            numbers.append(number)
+            number = 0
+    return numbers

@@ -1,0 +1,71 @@
+"""Keep the ledger, and each scope's summary, in step with the windows."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+
+PERIOD_BITS = 36
+
+# An inverted window holds at no instant, so it ends where it starts.
+_TALLY = f"""
+    insert into ledger
+    select at >> {PERIOD_BITS}, scope, sum(started), sum(not started), sum(tokens),
+        min(at), max(at), max(version)
+    from (
+        select valid_from as at, scope, 1 as started, tokens, version
+        from windows where {{started}}
+        union all
+        select max(valid_from, valid_to), scope, 0, -tokens, 0
+        from windows where {{ended}}
+    )
+    where at is not null
+    group by 1, 2
+    on conflict do update set
+        started = started + excluded.started,
+        ended = ended + excluded.ended,
+        tokens = tokens + excluded.tokens,
+        first_at = min(first_at, excluded.first_at),
+        last_at = max(last_at, excluded.last_at),
+        last_version = max(last_version, excluded.last_version)
+"""
+
+
+def add(conn: sqlite3.Connection, first_new: int, closed: Collection[int]) -> None:
+    """Count the versions numbered from `first_new`, and the ends of those in `closed`."""
+    conn.execute(
+        _TALLY.format(started="version >= ?", ended="version in (select value from json_each(?))"),
+        [first_new, json.dumps(list(closed))],
+    )
+    conn.execute(
+        """
+        update scopes set
+            versions = versions + (
+                select count(*) from windows w where version >= ? and w.scope = scopes.scope
+            )
+        """,
+        [first_new],
+    )
+    _summarize(conn)
+
+
+def rebuild(conn: sqlite3.Connection) -> None:
+    conn.execute("delete from ledger")
+    conn.execute(_TALLY.format(started="1", ended="+valid_to is not null"))
+    conn.execute("update scopes set versions = 0, first_recorded = null, last_recorded = null")
+    conn.execute("""
+        update scopes set versions = counted.versions
+        from (select scope, count(*) as versions from windows group by scope) counted
+        where counted.scope = scopes.scope
+    """)
+    _summarize(conn)
+
+
+def _summarize(conn: sqlite3.Connection) -> None:
+    conn.execute("""
+        update scopes set first_recorded = span.first_at, last_recorded = span.last_at
+        from (
+            select scope, min(first_at) as first_at, max(last_at) as last_at
+            from ledger group by scope
+        ) span
+        where span.scope = scopes.scope
+    """)

@@ -1,0 +1,220 @@
+"""Hand out one consistent, time-limited view of a store at a time."""
+
+import math
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import functions, layouts, sql
+from ..errors import Missing, OutOfTime, TemporalError
+from ..layouts import Layout
+from ..model import Scope
+from . import derive
+
+# Deriving the tables serves every later question too, so it gets this many time limits.
+DERIVING_ALLOWANCE = 30
+_PAGE_CACHE_KB = 24_000
+
+
+@dataclass(frozen=True)
+class Store:
+    """One state of a store, narrowed to the scopes that the asker chose and may see."""
+
+    conn: sqlite3.Connection
+    layout: Layout
+    scopes: list[Scope]
+    visible_scopes: list[Scope]
+    whole: bool  # no scope is left out
+    shows_private: bool
+    deadline: float
+
+    def in_scope(self, alias: str) -> str:
+        numbers = ", ".join(str(scope.number) for scope in self.scopes)
+        return "1" if self.whole else f"+{alias}.scope in ({numbers})"
+
+    def rows(self, statement: str, **parameters: Any) -> list[Any]:
+        return self.conn.execute(statement, parameters).fetchall()
+
+    def row(self, statement: str, **parameters: Any) -> Any:
+        with closing(self.conn.execute(statement, parameters)) as cursor:
+            return cursor.fetchone()
+
+    def column(self, statement: str, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self.conn.execute(statement, parameters)]
+
+    def value(self, statement: str, **parameters: Any) -> Any:
+        row = self.row(statement, **parameters)
+        return row[0] if row else None
+
+    def check_time(self) -> None:
+        """For Python loops, which SQLite's progress handler cannot interrupt."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    @property
+    def first_recorded_us(self) -> int | None:
+        firsts = (scope.first_recorded_us for scope in self.scopes)
+        return min((at for at in firsts if at is not None), default=None)
+
+    @property
+    def last_recorded_us(self) -> int | None:
+        return max(self._lasts(), default=None)
+
+    @property
+    def settled_until_us(self) -> int | None:
+        """From this instant on, the next write to some scope can change an answer."""
+        return min(self._lasts(), default=None)
+
+    def is_provisional(self, as_of: int) -> bool:
+        return as_of >= min(self._lasts(), default=as_of)
+
+    def _lasts(self) -> list[int]:
+        return [s.last_recorded_us for s in self.scopes if s.last_recorded_us is not None]
+
+
+@contextmanager
+def timeouts() -> Iterator[None]:
+    """Turn SQLite's interruption into OutOfTime."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
+            raise OutOfTime from None
+        raise
+
+
+class Reader:
+    """Owns the read connections to one database."""
+
+    def __init__(
+        self,
+        connect: Callable[[], sqlite3.Connection],
+        declared: Mapping[str, Any] | None = None,
+        time_limit_ms: float = math.inf,
+    ) -> None:
+        self._connect = connect
+        self._declared = declared
+        self._seconds = time_limit_ms / 1000
+        self._idle: list[_Session] = []
+        self._turn = threading.Condition()
+        self._busy = 0
+        # Until a store proves to hold its own tables, one connection derives them for everyone.
+        self._concurrent = False
+
+    @contextmanager
+    def open(self, scope: str = "", shows_private: bool = True) -> Iterator[Store]:
+        with self._turn:
+            self._turn.wait_for(lambda: self._concurrent or not self._busy)
+            session = self._idle.pop() if self._idle else _Session(self._connect(), self._declared)
+            self._busy += 1
+        try:
+            with timeouts(), session.snapshot(self._seconds * DERIVING_ALLOWANCE) as layout:
+                self._concurrent = layout.indexed
+                deadline = session.limit(self._seconds)
+                yield _narrowed(session.conn, layout, scope, shows_private, deadline)
+        finally:
+            with self._turn:
+                self._idle.append(session)
+                self._busy -= 1
+                self._turn.notify_all()
+
+
+@contextmanager
+def open_file(
+    path: Path,
+    declared: Mapping[str, Any] | None = None,
+    scope: str = "",
+    shows_private: bool = True,
+) -> Iterator[Store]:
+    with (
+        closing(sql.connect(path)) as conn,
+        Reader(lambda: conn, declared).open(scope, shows_private) as store,
+    ):
+        yield store
+
+
+class _Session:
+    def __init__(self, conn: sqlite3.Connection, declared: Mapping[str, Any] | None) -> None:
+        self.conn = conn
+        self._declared = declared
+        self._layout: Layout | None = None
+        self._state: object = None
+        conn.isolation_level = None
+        conn.text_factory = lambda data: str(data, "utf-8", "replace")
+        functions.register(conn)
+        # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
+        conn.execute("pragma query_only = 0")
+        for database in ("main", "temp"):
+            conn.execute(f"pragma {database}.cache_size = -{_PAGE_CACHE_KB}")
+
+    def limit(self, seconds: float) -> float:
+        deadline = time.monotonic() + seconds
+        if math.isinf(seconds):
+            self.conn.set_progress_handler(None, 0)
+        else:
+            steps = 20_000 if seconds > 0.1 else 100
+            self.conn.set_progress_handler(lambda: time.monotonic() > deadline, steps)
+        return deadline
+
+    @contextmanager
+    def snapshot(self, deriving_seconds: float) -> Iterator[Layout]:
+        with self._pinned():
+            if self._layout and self._state == self._current_state(self._layout):
+                yield self._layout
+                return
+        # SQLite drops no table while a statement is running, and the pin is one.
+        self._layout = None
+        derive.clear(self.conn)
+        with self._pinned():
+            layout = layouts.require(self.conn, self._declared)
+            self.limit(deriving_seconds)
+            derive.prepare(self.conn, layout)
+            self._layout, self._state = layout, self._current_state(layout)
+            yield layout
+
+    def _current_state(self, layout: Layout) -> object:
+        pragma = "schema_version" if layout.indexed else "data_version"
+        return self.conn.execute(f"pragma main.{pragma}").fetchall()[0][0]
+
+    @contextmanager
+    def _pinned(self) -> Iterator[None]:
+        """Hold one state of the file by leaving a statement unfinished.
+
+        BEGIN would do that too, but then a timeout would roll back the derived tables.
+        """
+        with closing(self.conn.execute("select 1 from main.sqlite_master, (values (1), (2))")):
+            try:
+                yield
+            finally:
+                self.limit(math.inf)
+
+
+def _narrowed(
+    conn: sqlite3.Connection, layout: Layout, wanted: str, shows_private: bool, deadline: float
+) -> Store:
+    rows = conn.execute("""
+        select restricted, scope, name, versions, first_recorded, last_recorded, timeline
+        from scopes order by name
+    """).fetchall()
+    visible = [Scope(*row[1:]) for row in rows if shows_private or not row[0]]
+    chosen = [scope for scope in visible if wanted in ("", scope.name)]
+    if wanted and not chosen:
+        names = ", ".join(scope.name for scope in visible[:50])
+        raise Missing(f"There is no scope {wanted!r}. This store has: {names}.")
+    shows_private = shows_private or layout.public_tables is None
+    return Store(conn, layout, chosen, visible, len(chosen) == len(rows), shows_private, deadline)
+
+
+def require_index(store: Store) -> layouts.base.FullText:
+    if store.layout.fts:
+        return store.layout.fts
+    raise TemporalError(
+        f"Search needs an FTS5 index on {store.layout.table}, and there is none. Add one with: "
+        "datasette temporal migrate DB --table T --key COL --time COL --text COL. "
+        "Or name an existing one as 'fts' in the plugin's configuration."
+    )

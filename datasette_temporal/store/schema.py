@@ -1,0 +1,87 @@
+"""The narrow tables that every query runs on.
+
+A native store holds them. For a store that is read in place they are TEMP tables, with numbers
+and identifiers only. They are part of the native format: a change here needs a migration.
+"""
+
+TABLES = (
+    """create table {schema}.scopes (
+        scope integer primary key,
+        name text not null unique,
+        restricted integer not null default 0,
+        timeline text not null default 'links',
+        versions integer not null default 0,
+        first_recorded integer,
+        last_recorded integer
+    )""",
+    """create table {schema}.commits (
+        number integer primary key,
+        scope integer not null,
+        at integer not null,
+        hash text,                      -- null for an observation of a folder
+        author text,
+        subject text
+    )""",
+    # What a search reads for every match comes first, so that SQLite decodes no further.
+    """create table {schema}.windows (
+        version integer primary key,
+        valid_from integer,             -- microseconds, UTC; null if unreadable
+        valid_to integer,
+        expires_at integer,
+        archived_at integer,
+        scope integer not null,
+        tokens integer not null default 0,  -- its length in the full-text index
+        chain integer not null,
+        successor integer,
+        ending text not null default 'current',
+        end_unknown integer not null default 0,
+        edited_at integer,
+        plain integer not null default 0,   -- the index folds nothing but case in its text
+        recorded_by integer,            -- commits.number
+        retracted_by integer,
+        stem integer not null,          -- a hash of the key's file name
+        key text not null,
+        id text not null,
+        missing_successor text          -- a pointer that leads to no version
+    )""",
+    """create table {schema}.entities (
+        entity integer primary key,
+        name text not null,
+        scope integer not null,
+        unique (name, scope)
+    )""",
+    """create table {schema}.entity_links (
+        version integer not null,
+        entity integer not null,
+        valid_from integer,
+        valid_to integer,
+        primary key (version, entity)
+    ) without rowid""",
+    # Sums over `windows` for each period of about 19 hours, so that a total needs no scan.
+    """create table {schema}.ledger (
+        period integer not null,
+        scope integer not null,
+        started integer not null,
+        ended integer not null,
+        tokens integer not null,        -- started less ended
+        first_at integer not null,
+        last_at integer not null,
+        last_version integer not null,
+        primary key (period, scope)
+    ) without rowid""",
+)
+
+CAN_HIDE = "(expires_at is not null or archived_at is not null)"
+
+INDEXES = (
+    "create index {schema}.commits_hash on commits (hash)",
+    "create index {schema}.windows_id on windows (id)",
+    "create index {schema}.windows_key on windows (stem, key)",
+    "create index {schema}.windows_chain on windows (chain)",
+    "create index {schema}.windows_start on windows (valid_from)",
+    "create index {schema}.windows_end on windows (valid_to) where valid_to is not null",
+    "create index {schema}.windows_successor on windows (successor) where successor is not null",
+    "create index {schema}.windows_hidden on windows "
+    f"(valid_from, valid_to, expires_at, archived_at, scope, tokens) where {CAN_HIDE}",
+    "create index {schema}.entity_links_entity on entity_links (entity, valid_from, valid_to)",
+)
