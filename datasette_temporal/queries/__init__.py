@@ -1,0 +1,1 @@
+"""The questions a store answers. Each takes a Store and returns dataclasses."""

@@ -1,0 +1,104 @@
+"""What a store covers and what it leaves out, so that "nothing found" means something."""
+
+import json
+from dataclasses import dataclass
+
+from ..store.ledger import PERIOD_BITS
+from ..store.reader import Store
+
+MOST_WARNINGS = 1000
+
+
+@dataclass(frozen=True)
+class Source:
+    scope: str
+    kind: str
+    name: str
+    path: str
+    imported_at_us: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    first_recorded_us: int | None
+    last_recorded_us: int | None
+    sources: list[Source]  # empty for a store that is read in place
+    warnings: list[str]  # the first MOST_WARNINGS
+    warnings_total: int
+    skipped: list[str]
+    skipped_total: int
+    history_warnings: list[str]  # about the history as a whole, such as a shallow clone
+    notes: list[str]
+
+    @property
+    def last_import_us(self) -> int | None:
+        return max((source.imported_at_us for source in self.sources), default=None)
+
+
+def coverage(store: Store) -> Coverage:
+    scopes = json.dumps(["", *(scope.name for scope in store.scopes)])
+    in_scope = "scope in (select value from json_each(:scopes))"
+    # What changes answers comes before what only loses a tag.
+    rows = store.rows(
+        f"""
+        select key, message, kind in ('skipped', 'time'), count(*) over (),
+            sum(kind in ('skipped', 'time')) over ()
+        from warnings where {in_scope}
+        order by kind = 'page', key, message limit {MOST_WARNINGS}
+        """,
+        scopes=scopes,
+    )
+    sources = store.rows(
+        f"select scope, kind, name, path, imported_at, notes from sources where {in_scope}",
+        scopes=scopes,
+    )
+    notes = [*store.layout.notes, *(note for row in sources for note in json.loads(row[-1]))]
+    if store.value(f"select 1 from purged where {in_scope}", scopes=scopes):
+        notes.append("At least one page has been purged from this store, with its whole history.")
+    return Coverage(
+        store.first_recorded_us,
+        store.last_recorded_us,
+        sources=[Source(*row[:-1]) for row in sources],
+        warnings=[f"{key}: {message}" if key else message for key, message, *_ in rows],
+        warnings_total=rows[0][3] if rows else 0,
+        skipped=[row[0] for row in rows if row[2]],
+        skipped_total=rows[0][4] if rows else 0,
+        history_warnings=[message for key, message, *_ in rows if not key],
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def warnings_about(store: Store, scope: str, key: str) -> list[str]:
+    """Only for a store that keeps its warnings; deriving them would read every row."""
+    if not store.layout.indexed:
+        return []
+    return store.column(
+        "select message from warnings where scope = :s and key = :k", s=scope, k=key
+    )
+
+
+def activity(store: Store, bins: int) -> list[tuple[int, int]]:
+    """Equal stretches from the first record to the last: each one's end, and its new versions."""
+    first, last = store.first_recorded_us, store.last_recorded_us
+    if first is None or last is None or first == last:
+        return []
+    width = (last - first) // bins + 1
+    whole = "(p.first_at - :first) / :width = (p.last_at - :first) / :width"
+    counts = dict(
+        store.rows(
+            f"""
+            select (at - :first) / :width, sum(started) from (
+                select first_at as at, started from ledger p where {whole} and {store.in_scope("p")}
+                union all
+                select w.valid_from, 1 from ledger p cross join windows w indexed by windows_start
+                    on w.valid_from >= p.period << {PERIOD_BITS}
+                    and w.valid_from < (p.period + 1) << {PERIOD_BITS}
+                    and {"1" if len(store.scopes) == 1 and store.whole else "w.scope = p.scope"}
+                where not {whole} and {store.in_scope("p")}
+            ) group by 1
+            """,
+            first=first,
+            width=width,
+        )
+    )
+    return [(min(first + (n + 1) * width - 1, last), counts.get(n, 0)) for n in range(bins)]

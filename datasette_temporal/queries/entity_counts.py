@@ -1,0 +1,53 @@
+"""The entities that an instant has, most used first."""
+
+from dataclasses import dataclass
+
+from ..instants import FAR_US
+from ..model import Absence, Listing
+from ..sql import holds
+from ..store.reader import Store
+from ..text import entities, fts_query
+from . import visibility
+from .paging import Paging
+
+
+@dataclass(frozen=True)
+class EntityCount:
+    name: str
+    count: int
+
+
+def entity_counts(
+    store: Store, as_of: int, containing: str, paging: Paging
+) -> Listing[EntityCount]:
+    count, _, name = paging.token.partition("_")
+    (below,) = Paging(paging.limit, count or paging.token).position(FAR_US)
+    rows = store.rows(
+        f"""
+        select name, sum((
+            select count(*) from entity_links l where l.entity = e.entity and {holds("l")}
+        )) as links
+        from entities e where instr(name, :text) and {store.in_scope("e")}
+        group by name having links > 0 and (-links, name) > (-:below, :name)
+        order by links desc, name limit :limit
+        """,
+        as_of=as_of,
+        text=entities.normalize(fts_query.checked_length(containing)),
+        below=below,
+        name=name,
+        limit=paging.limit + 1,
+    )
+    return paging.listing([EntityCount(*row) for row in rows], lambda row: (row.count, row.name))
+
+
+def absence(store: Store, as_of: int, containing: str) -> Absence:
+    return visibility.absence(
+        store,
+        visibility.Lens(as_of, "include"),
+        """
+        entities e cross join entity_links l on l.entity = e.entity
+        cross join windows w on w.version = l.version where instr(e.name, :text)
+        """,
+        "version with such an entity" if containing else "version with an entity",
+        text=entities.normalize(containing),
+    )

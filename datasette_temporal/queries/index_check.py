@@ -1,0 +1,91 @@
+"""Compare what a store derives (its full-text index, its ledger) with what it holds."""
+
+import json
+
+from ..layouts.declaration import fts_option
+from ..sql import column_names, definition, quote
+from ..store.reader import Store
+
+_MOST_TERMS_TRACED = 2000
+
+
+def miscounted_scopes(store: Store, where: str) -> list[str]:
+    return store.column(f"""
+        select 'scope ' || name from scopes where scope in (
+            select scope from (
+                select scope, count(valid_from) as started,
+                    count(max(valid_from, valid_to)) as ended
+                from windows w where {where} group by scope
+                union all
+                select scope, -started, -ended from ledger w where {where}
+            ) group by scope having sum(started) or sum(ended)
+        )
+    """)
+
+
+def out_of_step(store: Store, where: str) -> list[str]:
+    """FTS5's own integrity check needs write access, so a fresh TEMP index is the yardstick."""
+    if not store.layout.fts:
+        return []
+    fts = store.layout.fts
+    sizes = f"main.{quote(fts.table + '_docsize')}"
+    numbers = set(
+        store.column(f"""
+            select version from windows where version not in (select id from {sizes})
+            union select id from {sizes} where id not in (select version from windows)
+        """)
+    )
+    if fts.source:
+        numbers.update(_differently_indexed(store, fts.table, fts.source))
+    # An index entry without a row belongs to no scope, so only someone who sees all is told.
+    return store.column(
+        f"""
+        select coalesce(w.id, 'index row ' || value) from json_each(:numbers)
+        left join windows w on w.version = value
+        where iif(w.version is null, {store.whole}, {where})
+        """,
+        numbers=json.dumps(sorted(numbers)),
+    )
+
+
+def _differently_indexed(store: Store, table: str, source: str) -> list[int]:
+    conn = store.conn
+    created = definition(conn, table).lower().replace('"', "").replace("[", "").replace("]", "")
+    columns = [
+        quote(column)
+        for column in column_names(conn, table)
+        if f"{column.lower()} unindexed" not in " ".join(created.split())
+    ]
+    tokenizer = (fts_option(conn, table, "tokenize") or "unicode61").replace("'", "''")
+    names = ", ".join(columns)
+    conn.execute(f"""
+        create virtual table if not exists temp.fresh
+        using fts5({names}, content='', tokenize='{tokenizer}')
+    """)
+    for vocabulary, index in (
+        ("fresh_terms", "temp, fresh"),
+        ("held_terms", f"main, {quote(table)}"),
+    ):
+        conn.execute(
+            f"create virtual table if not exists temp.{vocabulary} "
+            f"using fts5vocab({index}, instance)"
+        )
+    conn.execute("insert into fresh (fresh) values ('delete-all')")
+    conn.execute(f"insert into fresh (rowid, {names}) select version, {names} from ({source})")
+    digest = "select term, count(*), total(doc * 1.0 * (offset + 1)) from {} group by term"
+    terms = store.column(f"""
+        with fresh_digest as materialized ({digest.format("fresh_terms")}),
+            held_digest as materialized ({digest.format("held_terms")})
+        select term from (select * from fresh_digest except select * from held_digest)
+        union select term from (select * from held_digest except select * from fresh_digest)
+        limit {_MOST_TERMS_TRACED}
+    """)
+    places = "select doc, col, offset from {}_terms where term = :term"
+    fresh, held = places.format("fresh"), places.format("held")
+    differing = (
+        f"select doc from ({fresh} except {held}) union select doc from ({held} except {fresh})"
+    )
+    numbers = [number for term in terms for number in store.column(differing, term=term)]
+    # A cache holds no text.
+    conn.execute("insert into fresh (fresh) values ('delete-all')")
+    return numbers

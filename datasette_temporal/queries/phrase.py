@@ -1,0 +1,116 @@
+"""The life of a word or phrase: when it was first recorded, removed and brought back."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from ..instants import FAR_US
+from ..model import Listing, Version
+from ..store.reader import Store
+from . import versions
+from .finder import Finder
+from .paging import Paging
+
+Began = Literal["first recorded", "brought back", "moved", "carried over"]
+Ended = Literal["still there", "removed", "moved", "carried over", "retracted", "decayed"]
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A stretch during which one key held the phrase."""
+
+    first: Version
+    last: Version
+    began: Began
+    ended: Ended
+    ended_by: Version | None  # the successor of `last`
+
+
+class _Link(NamedTuple):
+    version: int
+    successor: int | None
+    key: str
+    valid_from: int | None
+    valid_to: int | None
+    ending: str
+    is_candidate: bool
+    plain: bool
+
+
+def intervals(store: Store, text: str, paging: Paging) -> Listing[Interval]:
+    finder = Finder(store, text)
+    spans = []
+    with closing(finder.starts(paging.position(-FAR_US, -FAR_US))) as starts:
+        for first, chain in islice(starts, paging.limit + 1):
+            walk = _Walk(store, finder, chain)
+            spans.append((first, walk.began(first), *walk.end(first)))
+    found = versions.load(store, [n for first, _, last, _ in spans for n in (first, *last[:2])])
+    rows = [
+        Interval(
+            found[first],
+            found[last.version],
+            began,
+            ended,
+            found.get(last.successor),
+        )
+        for first, began, last, ended in spans
+    ]
+    return paging.listing(rows, lambda row: (row.first.valid_from_us, row.first.number))
+
+
+class _Walk:
+    """Follows a phrase along one chain."""
+
+    def __init__(self, store: Store, finder: Finder, chain: int) -> None:
+        self.store, self.finder, self.chain = store, finder, chain
+
+    def began(self, first: int) -> Began:
+        previous = self._link(versions.predecessor(self.store, first))
+        if previous and previous.version != first and self._holds(previous):
+            return "moved" if previous.ending == "moved" else "carried over"
+        earlier = self.store.rows(
+            """
+            select w.version, w.plain from windows w indexed by windows_chain
+            where w.chain = :chain and +w.version in (select version from scratch)
+                and (+w.valid_from, w.version) < (
+                    select valid_from, version from windows where version = :first
+                )
+            """,
+            chain=self.chain,
+            first=first,
+        )
+        held = any(self.finder.confirms(*row) for row in earlier)
+        return "brought back" if held else "first recorded"
+
+    def end(self, first: int) -> tuple[_Link, Ended]:
+        """The interval's last version, and how it ends."""
+        last = self._link(first)
+        assert last
+        seen = {first}
+        while last.ending != "current":
+            following = self._link(last.successor)
+            if last.ending in ("retracted", "decayed"):
+                return last, "decayed" if last.ending == "decayed" else "retracted"
+            if following is None or not self._holds(following):
+                return last, "removed"
+            continues = (following.key, following.valid_from) == (last.key, last.valid_to)
+            if not continues or following.version in seen:
+                return last, "moved" if last.ending == "moved" else "carried over"
+            last = following
+            seen.add(last.version)
+        return last, "still there"
+
+    def _link(self, number: int | None) -> _Link | None:
+        row = self.store.row(
+            """
+            select version, successor, key, valid_from, valid_to, ending,
+                version in (select version from scratch), plain
+            from windows where version = :number
+            """,
+            number=number,
+        )
+        return _Link(*row) if row else None
+
+    def _holds(self, link: _Link) -> bool:
+        return link.is_candidate and self.finder.confirms(link.version, link.plain)

@@ -1,0 +1,203 @@
+"""Find versions by number, id or key, and read their text."""
+
+import hashlib
+import json
+import re
+import unicodedata
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+from ..errors import Missing, TemporalError
+from ..functions import json_object
+from ..instants import iso
+from ..model import Document, Origin, Version
+from ..sql import holds
+from ..store.reader import Store
+from ..text.links import stem_hash
+
+_VERSIONS = """
+    select w.version, w.chain, w.successor, w.tokens, w.id, w.key, s.name, d.title,
+        w.valid_from, w.valid_to, w.ending, coalesce(n.id, w.missing_successor), w.end_unknown,
+        w.expires_at, w.archived_at, w.edited_at,
+        (
+            select json_group_array(e.name) from entity_links l
+            join entities e on e.entity = l.entity where l.version = w.version
+        ),
+        d.author, c.hash, c.author, c.subject, r.hash, r.author, r.subject
+    from json_each(:numbers) wanted
+    cross join windows w on w.version = wanted.value
+    cross join scopes s on s.scope = w.scope
+    cross join documents d on d.version = w.version
+    left join windows n on n.version = w.successor
+    left join commits c on c.number = w.recorded_by
+    left join commits r on r.number = w.retracted_by
+"""
+
+
+def load(store: Store, numbers: Iterable[int | None]) -> dict[int | None, Version]:
+    """The versions with these numbers, in the same order. None has none. No text is read."""
+    wanted = [number for number in dict.fromkeys(numbers) if number is not None]
+    found = {row[0]: row for row in store.rows(_VERSIONS, numbers=json.dumps(wanted))}
+    return {number: _version(store, found[number]) for number in wanted}
+
+
+def load_one(store: Store, number: int) -> Version:
+    return load(store, [number])[number]
+
+
+def _version(store: Store, row: Any) -> Version:
+    *columns, names, written_by, commit, author, subject = row[:-3]
+    columns[7], columns[12] = " ".join(columns[7].split()), bool(columns[12])
+    if written_by is not None:
+        author = str(written_by) if store.shows_private else "(shown to the owner only)"
+    return Version(
+        *columns,
+        entities=tuple(sorted(json.loads(names))),  # type: ignore[misc]
+        origin=Origin(commit, author, subject),
+        retracted_by=Origin(*row[-3:]),
+    )
+
+
+def text(store: Store, number: int) -> tuple[str, str]:
+    """A version's header and body."""
+    store.check_time()
+    header, body = store.row("select header, body from documents where version = :v", v=number)
+    return header, body
+
+
+def frontmatter(store: Store, number: int) -> dict[str, Any]:
+    return json_object(
+        store.value("select frontmatter from documents where version = :v", v=number)
+    )
+
+
+def sha256(store: Store, number: int) -> str:
+    """Of the imported file's bytes, or of the body where there was no file."""
+    recorded = store.value("select sha256 from documents where version = :v", v=number)
+    return recorded or hashlib.sha256(text(store, number)[1].encode()).hexdigest()
+
+
+def document(store: Store, number: int) -> Document:
+    return Document(*text(store, number), frontmatter(store, number), sha256(store, number))
+
+
+def by_id(store: Store, version_id: str) -> Version:
+    spellings = [version_id, version_id.strip(), version_id.strip().lower()]
+    if re.fullmatch("[0-9a-f]{32}", spellings[-1]):
+        spellings.append(str(uuid.UUID(spellings[-1])))
+    for spelling in dict.fromkeys(spellings):
+        number = store.value(
+            f"select version from windows w where id = :id and {store.in_scope('w')}", id=spelling
+        )
+        if number is not None:
+            return load_one(store, number)
+    raise Missing(f"There is no version with the id {version_id!r}.")
+
+
+def by_key(store: Store, key: str, as_of: int) -> Version:
+    """The version that held `key` at the instant, else the last that did."""
+    tidy = key.strip().replace("\\", "/").removeprefix("./").removeprefix("/")
+    spellings = (key, *(unicodedata.normalize(form, tidy) for form in ("NFC", "NFD")))
+    for spelling in dict.fromkeys(spellings):
+        if rows := _holders(store, spelling, as_of):
+            rivals = [row for row in rows if row[1] == rows[0][1]]
+            found = list(load(store, [row[0] for row in rivals]).values())
+            if len(found) > 1:
+                scopes = ", ".join(sorted(version.scope for version in found))
+                raise TemporalError(f"{key!r} is in several scopes. Add scope= one of: {scopes}.")
+            return found[0]
+    raise Missing(f"No page has ever been recorded under the key {key!r}.")
+
+
+def _holders(store: Store, key: str, as_of: int) -> list[Any]:
+    """Each scope's best version for the key, and whether it holds; those that do come first."""
+    return store.rows(
+        f"""
+        select version, held from (
+            select version, coalesce({holds("w")}, 0) as held, row_number() over (
+                partition by scope
+                order by {holds("w")} desc, valid_from <= :as_of desc, valid_from desc, version desc
+            ) as place
+            from windows w where stem = :stem and key = :key and {store.in_scope("w")}
+        )
+        where place = 1 order by held desc
+        """,
+        key=key,
+        stem=stem_hash(key),
+        as_of=as_of,
+    )
+
+
+def page_at(store: Store, key: str, as_of: int) -> Version:
+    """What stood under `key` at the instant. Raises Missing, with the cause, if nothing did."""
+    known = by_key(store, key, as_of)
+    held = known if known.holds(as_of) else in_chain_at(store, known.chain, as_of)
+    # Where a version's key is its own id, the key names the whole chain.
+    if held and (held is known or (known.key == known.id and held.key == held.id)):
+        return held
+    if held:
+        cause = f"that page was at {held.key!r} then"
+    elif known.valid_from_us is None or known.valid_from_us > as_of:
+        first = store.value("select min(valid_from) from windows where chain = :c", c=known.chain)
+        cause = (
+            f"that page was first recorded at {iso(first)}" if first else "its time is unreadable"
+        )
+    elif known.end_unknown or known.valid_to_us is None:
+        cause = f"it was {known.ending}, with its end unknown"
+    else:
+        cause = f"it was {known.ending} at {iso(known.valid_to_us)}"
+    raise NotHeld(f"Nothing was recorded under {key!r} at {iso(as_of)}: {cause}.", known)
+
+
+class NotHeld(Missing):
+    """The key is known, but nothing stood under it at the instant."""
+
+    def __init__(self, message: str, nearest: Version) -> None:
+        super().__init__(message)
+        self.nearest = nearest
+
+
+def chain_numbers(store: Store, chain: int) -> list[int]:
+    """Oldest first. Versions of one instant go by their ends, since a row may arrive late."""
+    return store.column(
+        """
+        select version from windows where chain = :chain
+        order by valid_from, valid_to is null, valid_to, version
+        """,
+        chain=chain,
+    )
+
+
+def in_chain_at(store: Store, chain: int, as_of: int) -> Version | None:
+    number = _newest_in_chain(store, chain, holds("w"), as_of=as_of)
+    return load(store, [number]).get(number)
+
+
+def last_begun(store: Store, chain: int, as_of: int) -> Version | None:
+    number = _newest_in_chain(store, chain, "valid_from <= :as_of", as_of=as_of)
+    return load(store, [number]).get(number)
+
+
+def survivor(store: Store, chain: int) -> int | None:
+    """The number of the chain's open version."""
+    return _newest_in_chain(store, chain, "ending = 'current'")
+
+
+def _newest_in_chain(store: Store, chain: int, condition: str, **parameters: int) -> int | None:
+    # A native chain is numbered in time order, so the search can stop at its first find.
+    order = "version desc" if store.layout.indexed else "valid_from desc, version desc"
+    return store.value(
+        f"""
+        select version from windows w indexed by windows_chain
+        where chain = :chain and {condition} order by {order} limit 1
+        """,
+        chain=chain,
+        **parameters,
+    )
+
+
+def predecessor(store: Store, number: int) -> int | None:
+    return store.value(
+        "select version from windows where successor = :v order by valid_from desc", v=number
+    )

@@ -1,0 +1,119 @@
+"""Which versions an instant shows, and how many."""
+
+from dataclasses import dataclass, replace
+
+from ..instants import iso
+from ..model import Absence, Archived
+from ..sql import holds
+from ..store.ledger import PERIOD_BITS
+from ..store.reader import Store
+from ..store.schema import CAN_HIDE
+
+
+@dataclass(frozen=True)
+class Lens:
+    """An instant, and what is hidden at it. Its SQL takes :as_of."""
+
+    as_of: int
+    archived: Archived = "as_of"
+    hide_expired: bool = False
+
+    def with_expiry(self) -> "Lens":
+        return replace(self, hide_expired=True)
+
+    def unhidden(self, at: str = ":as_of") -> str:
+        conditions = {
+            "as_of": [f"(w.archived_at is null or w.archived_at > {at})"],
+            "exclude": ["w.archived_at is null"],
+            "include": ["1"],
+        }[self.archived]
+        if self.hide_expired:
+            conditions.append(f"(w.expires_at is null or w.expires_at > {at})")
+        return " and ".join(conditions)
+
+    def visible(self, store: Store) -> str:
+        """A condition on `windows w`."""
+        return f"{holds('w')} and {self.unhidden()} and {store.in_scope('w')}"
+
+    def ever_visible(self, store: Store) -> str:
+        """A version that is visible at all is visible when its window opens."""
+        opens = "(w.valid_to is null or w.valid_to > w.valid_from)"
+        return f"{opens} and {self.unhidden('w.valid_from')} and {store.in_scope('w')}"
+
+
+@dataclass(frozen=True)
+class Totals:
+    versions: int
+    tokens: int
+    last_version: int  # no visible version has a higher number
+
+
+def totals(store: Store, lens: Lens) -> Totals:
+    """Whole periods come from the ledger, and only the last one from the windows."""
+    in_scope = store.in_scope("w")
+    period = lens.as_of >> PERIOD_BITS
+    return Totals(
+        *store.row(
+            f"""
+            select coalesce(sum(versions), 0), coalesce(sum(tokens), 0), coalesce(max(last), 0)
+            from (
+                select sum(started - ended) as versions, sum(tokens) as tokens,
+                    max(last_version) as last
+                from ledger w where period < :period and {in_scope}
+                union all
+                select count(*), sum(tokens), max(version) from windows w indexed by windows_start
+                where valid_from >= :start and {holds("w")} and {in_scope}
+                union all
+                select -count(*), -sum(tokens), 0 from windows w indexed by windows_end
+                where valid_to between :start and :as_of and valid_from < :start and {in_scope}
+                union all
+                select -count(*), -sum(tokens), 0 from windows w indexed by windows_hidden
+                where {CAN_HIDE} and {holds("w")} and not ({lens.unhidden()}) and {in_scope}
+            )
+            """,
+            as_of=lens.as_of,
+            period=period,
+            start=period << PERIOD_BITS,
+        )
+    )
+
+
+def absence(
+    store: Store,
+    lens: Lens,
+    candidates: str,
+    what: str,
+    also_at: int | None = None,
+    **parameters: object,
+) -> Absence:
+    """Explain why none of `candidates`, a FROM and WHERE over `windows w`, is visible.
+
+    `also_at` is an instant at which the answer is known to have rows for another reason.
+    """
+    visible_at, expired, archived = store.row(
+        f"""
+        select min(w.valid_from) filter (where {lens.ever_visible(store)}),
+            max(w.expires_at <= :as_of) filter (where {holds("w")}),
+            max(w.archived_at is not null) filter (where {holds("w")})
+        from {candidates} and {store.in_scope("w")}
+        """,
+        as_of=lens.as_of,
+        **parameters,
+    )
+    earliest = min((at for at in (visible_at, also_at) if at is not None), default=None)
+    first = store.first_recorded_us
+    if first is None:
+        reason = "Nothing has been recorded here yet."
+    elif lens.as_of < first:
+        reason = f"This instant is before recording began, at {iso(first)}."
+    elif expired and lens.hide_expired:
+        reason = f"Every {what} had expired by this instant."
+    elif archived:
+        reason = f"Every {what} is hidden as archived; archived=include shows them."
+    elif earliest is None:
+        reason = f"No {what} is on record at any instant."
+    elif earliest <= lens.as_of:
+        reason = f"Every {what} had been replaced or removed by this instant."
+    else:
+        reason = f"No {what} had been recorded yet."
+    return Absence(reason, earliest)
