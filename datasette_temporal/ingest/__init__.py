@@ -1,0 +1,1 @@
+"""Everything that writes a native store."""

@@ -1,0 +1,151 @@
+"""Copy any store into a native one, leaving out everything private."""
+
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from .. import files, sql
+from ..errors import TemporalError
+from ..instants import now_us
+from ..layouts import native
+from ..progress import working
+from ..queries.coverage import coverage
+from ..store import ledger
+from ..store.reader import Store, open_file
+from ..text import words
+from . import target
+from .writer import Outcome
+
+
+def copy_store(source: Path, output: Path, declared: Mapping[str, Any] | None = None) -> Outcome:
+    """The copy is built beside `output`, and takes its place in one step."""
+    identity = target.digest("path", str(source.resolve()))
+    with files.draft_of(output) as draft:
+        with open_file(source, declared, shows_private=False) as store:
+            purged = _previous_purges(source, output, identity)
+            with target.open_native(draft, create=True) as conn:
+                conn.executemany("insert into purged values (?, ?)", purged)
+                conn.execute("pragma journal_mode = delete")
+            with working(store.conn, "Copying"):
+                _fill(store, draft, {mark for _, mark in purged})
+                _describe(store, source.name, identity)
+            warnings = coverage(store).warnings
+        with target.open_native(draft, create=False) as conn, working(conn, "Indexing"):
+            # A draft that fails is thrown away, so it needs no journal.
+            conn.execute("pragma journal_mode = off")
+            with sql.transaction(conn):
+                target.index_text(conn, 0)
+                target.count_tokens(conn, 0)
+                ledger.rebuild(conn)
+            count = conn.execute("select count(*) from windows").fetchone()[0]
+            conn.execute("pragma journal_mode = wal")
+        _publish(draft, output)
+    return Outcome(count, warnings=warnings)
+
+
+def _previous_purges(source: Path, output: Path, identity: str) -> list[Any]:
+    """Refuse any `output` but an earlier copy of this store, and return what was purged from it."""
+    if not output.exists() or not output.stat().st_size:
+        return []
+    if output.samefile(source):
+        raise TemporalError(f"{output} is the source itself. Name a new file.")
+    with closing(sql.connect(output)) as conn:
+        copied = (
+            native.recognize(conn)
+            and conn.execute("select name, identity from sources where scope = ''").fetchone()
+        )
+        if not copied:
+            raise TemporalError(
+                f"{output} exists and is not a copy of a store, so it was left as it is."
+            )
+        if copied[1] != identity:
+            raise TemporalError(
+                f"{output} is a copy of another store ({copied[0]}), or of this one at another "
+                "path, so it was left as it is. Delete it, or name a new file."
+            )
+        return conn.execute("select scope, digest from purged").fetchall()
+
+
+def _fill(store: Store, draft: Path, purged: set[str]) -> None:
+    conn = store.conn
+    conn.create_function("extra_forms", -1, lambda *texts: words.extra_forms("\n".join(texts)))
+    conn.create_function("is_plain", -1, lambda *texts: words.is_plain("".join(texts)))
+    conn.create_function("was_purged", 1, lambda name: target.digest("id", name) in purged)
+    conn.execute("attach ? as copy", [f"{draft.resolve().as_uri()}?mode=rw"])
+    for pragma in ("journal_mode = off", "synchronous = off", "cache_size = -48000"):
+        conn.execute(f"pragma copy.{pragma}")
+    visible = store.in_scope("w")
+    unpurged = "chain not in (select chain from windows where was_purged(id))" if purged else "1"
+    # Numbered in time order, so that a search can cut off the future by number.
+    conn.execute("create temp table numbers (new integer primary key, old integer, chain integer)")
+    conn.execute(f"""
+        insert into numbers (old, chain) select version, chain from windows w
+        where {visible} and {unpurged} order by valid_from, version
+    """)
+    conn.execute("create index temp.numbers_old on numbers (old)")
+    conn.execute("create index temp.numbers_chain on numbers (chain)")
+    kept_scope = "in (select name from copy.scopes)"
+    for statement in (
+        f"""
+        insert into copy.scopes (scope, name, timeline)
+        select scope, name, timeline from scopes w where {visible}
+        """,
+        "insert into copy.commits select * from commits",
+        """
+        insert into copy.versions
+        select n.new, w.id, w.key, d.title, d.authority, d.sha256, d.frontmatter, d.header, d.body,
+            extra_forms(d.title, w.key, d.header, d.body)
+        from numbers n cross join windows w on w.version = n.old
+        cross join documents d on d.version = n.old
+        """,
+        """
+        insert into copy.windows
+        select n.new, w.valid_from, w.valid_to, w.expires_at, w.archived_at, w.scope, 0,
+            (select min(new) from numbers where chain = n.chain),
+            (select new from numbers where old = w.successor),
+            w.ending, w.end_unknown, w.edited_at, is_plain(v.title, v.key, v.header, v.body),
+            w.recorded_by, w.retracted_by, w.stem, w.key, w.id, w.missing_successor
+        from numbers n cross join windows w on w.version = n.old
+        cross join copy.versions v on v.version = n.new
+        """,
+        """
+        insert into copy.entity_links select n.new, l.entity, l.valid_from, l.valid_to
+        from numbers n cross join entity_links l on l.version = n.old
+        """,
+        """
+        insert into copy.entities select * from entities
+        where entity in (select entity from copy.entity_links)
+        """,
+        f"""
+        insert into copy.page_links select n.new, l.type, l.scope, l.target, l.stem
+        from page_links l cross join numbers n on n.old = l.version
+        where l.scope is null or l.scope {kept_scope}
+        """,
+        f"insert into copy.entity_edges select * from entity_edges where scope {kept_scope}",
+        f"""
+        insert or ignore into copy.warnings
+        select scope, coalesce(key, ''), kind, message from warnings where scope {kept_scope}
+            and key not in (select key from windows except select key from copy.windows)
+        """,
+    ):
+        conn.execute(statement)
+
+
+def _describe(store: Store, name: str, identity: str) -> None:
+    """A copy carries its source's caveats with it."""
+    store.conn.execute(
+        "insert into copy.sources values ('', ?, ?, ?, '', ?, ?)",
+        [store.layout.name, name, identity, now_us(), json.dumps(coverage(store).notes)],
+    )
+
+
+def _publish(draft: Path, output: Path) -> None:
+    if not output.exists() or not output.stat().st_size:
+        files.put_in_place(draft, output)
+        return
+    # A server keeps reading a file that was renamed away, so the pages are replaced instead.
+    with closing(sql.connect(draft)) as new, closing(sql.connect(output, "rw")) as old:
+        sql.copy_pages(new, old)
+        target.empty_log(old)

@@ -1,0 +1,153 @@
+"""Import a repository's first-parent line."""
+
+import sqlite3
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import TemporalError
+from ..instants import DAY_US, SECOND_US, iso, now_us
+from ..progress import tracked
+from . import markdown, repository, writer
+from .events import Change, Commit, Event, file_change
+from .repository import Blobs, Entry, RawCommit, Repository
+from .target import open_native
+
+
+def import_git(source: Path, store: Path, scope: str, ref: str | None, path: str) -> writer.Outcome:
+    directory = repository.git_dir(source)
+    assert directory
+    with TemporaryDirectory() as scratch:
+        repo = Repository(directory, Path(scratch))
+        head = _head(repo, source, ref)
+        if path and not store.exists() and not _ever_has_pages(repo, head, path):
+            raise TemporalError(f"No commit has a Markdown file under --path {path}.")
+        with open_native(store, create=True) as conn:
+            return _import(conn, repo, source.resolve().name, scope, head, path)
+
+
+def _head(repo: Repository, source: Path, ref: str | None) -> str:
+    if head := repo.resolve(ref or "HEAD"):
+        return head
+    if not (known := repo.branches()):
+        raise TemporalError(f"The repository {source} has no commits yet.")
+    raise TemporalError(
+        f"{ref or 'HEAD'!r} names no commit in {source}. Give --ref one of: {', '.join(known)}."
+    )
+
+
+def _ever_has_pages(repo: Repository, head: str, path: str) -> bool:
+    with closing(repo.changes(repo.first_parent_line(head), None)) as commits:
+        return any(_is_page(new, path) for changes in commits for _, new in changes)
+
+
+def _import(
+    conn: sqlite3.Connection, repo: Repository, name: str, scope: str, head: str, path: str
+) -> writer.Outcome:
+    before = writer.progress(conn, scope)
+    new, notices = _new_commits(conn, repo, scope, head, before)
+    # A repository is known by its history, so any clone of it is the same source.
+    source = writer.Source("git", name, before.source.identity if before.source else new[0], path)
+    writer.require_same_source(before, source, scope)
+    with closing(_events(repo, new, before, path)) as events:
+        return replace(writer.write(conn, scope, source, events, before), notices=notices)
+
+
+def _new_commits(
+    conn: sqlite3.Connection, repo: Repository, scope: str, head: str, before: writer.Progress
+) -> tuple[list[str], list[str]]:
+    """The commits still to import, and anything to tell the user about that."""
+    if head == before.last_hash:
+        return [], []
+    line = repo.first_parent_line(head)
+    if not before.source or not before.last_hash:
+        return line, []
+    if before.last_hash in line:
+        deepened = before.source.identity in line[1:]
+        notice = "The repository now has older history, which only a new store can take."
+        return line[line.index(before.last_hash) + 1 :], [notice] if deepened else []
+    if _is_recorded(conn, scope, head):
+        return [], ["The store already goes past that commit."]
+    raise _diverged(conn, repo, scope, line, before.last_hash)
+
+
+def _is_recorded(conn: sqlite3.Connection, scope: str, commit: str) -> bool:
+    found = "select 1 from commits join scopes using (scope) where hash = ? and name = ?"
+    return conn.execute(found, [commit, scope]).fetchone() is not None
+
+
+def _diverged(
+    conn: sqlite3.Connection, repo: Repository, scope: str, line: list[str], last_hash: str
+) -> TemporalError:
+    last = f"the last commit imported, {last_hash[:12]}"
+    if any(_is_recorded(conn, scope, commit) for commit in line):
+        cause = f"The history was rewritten, or this is another branch: it lacks {last}."
+    elif repo.is_cut_off(line[0]):
+        cause = f"This shallow clone does not reach back to {last}; run git fetch --unshallow."
+    else:
+        cause = (
+            f"The scope {scope!r} holds another source, or its history was rewritten from the "
+            "first commit: the two share no commit."
+        )
+    return TemporalError(
+        f"{cause} Answers already cited must not change, so nothing was imported. "
+        "To keep both, use another --scope or a new store."
+    )
+
+
+def _events(
+    repo: Repository, line: list[str], before: writer.Progress, path: str
+) -> Generator[Event, None, None]:
+    if not line:
+        return
+    parent_at, now = before.last_at_us, now_us()
+    with (
+        repo.blobs() as blobs,
+        closing(repo.commits(line[-1], before.last_hash)) as commits,
+        closing(repo.changes(line, before.last_hash)) as changes,
+    ):
+        for raw, entries in tracked(zip(commits, changes, strict=True), len(line), "Commits"):
+            at, warning = _date(raw, parent_at, now)
+            if parent_at is None and repo.is_cut_off(raw.hash):
+                warning = (
+                    f"This is a shallow clone: its history begins at commit {raw.hash[:12]}, "
+                    f"{iso(at)}, and pages shown as added then may be older."
+                )
+            yield Commit(at, raw.hash, raw.hash, raw.author, raw.subject, warning)
+            for old, new in entries:
+                yield from _change(blobs, old, new, path)
+            parent_at = at
+
+
+def _date(commit: RawCommit, parent_at: int | None, now: int) -> tuple[int, str | None]:
+    at = None if commit.committed_s is None else commit.committed_s * SECOND_US
+    if at is None:
+        fault = "has no readable date"
+    elif at > now + DAY_US:
+        fault = "is dated more than a day in the future"
+    elif parent_at is not None and at < parent_at:
+        fault = f"is dated {iso(at)}, before its parent"
+    else:
+        return at, None
+    at, whose = (now, "the import's") if parent_at is None else (parent_at, "its parent's")
+    return at, f"Commit {commit.hash[:12]} {fault}, so it takes {whose} time, {iso(at)}."
+
+
+def _is_page(entry: Entry, path: str) -> bool:
+    return (
+        bool(entry.blob)
+        and (not path or entry.path.startswith(f"{path}/"))
+        and markdown.is_markdown(entry.path)
+    )
+
+
+def _change(blobs: Blobs, old: Entry, new: Entry, path: str) -> Iterator[Change]:
+    was_page = _is_page(old, path)
+    if not (new.blob and _is_page(new, path)):
+        if was_page:
+            yield Change(old.path)
+    elif old != new:  # they are equal when only the file's mode changed
+        moved_from = old.path if was_page and old.path != new.path else None
+        yield file_change(new.path, *blobs.read(new.blob, markdown.MOST_BYTES), moved_from)

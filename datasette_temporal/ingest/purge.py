@@ -1,0 +1,111 @@
+"""Erase a page's whole history from a native store."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import sql
+from ..errors import Missing, TemporalError
+from ..instants import FAR_US
+from ..model import Version
+from ..progress import working
+from ..queries import versions
+from ..store import ledger
+from ..store.reader import open_file
+from .target import digest, empty_log, open_native
+
+
+@dataclass(frozen=True)
+class Doomed:
+    """Every version of one page. It has none if the page was purged before."""
+
+    versions: list[Version]
+    namesakes: int = 0  # other pages that once had the same key, and stay
+
+
+def find(path: Path, key: str, scope: str) -> Doomed:
+    with open_file(path, scope=scope) as store:
+        if not store.layout.indexed:
+            raise TemporalError(
+                f"Only a native store can be purged, and {path} is read in place as "
+                f"{store.layout.name}. Delete the page with the program that wrote it."
+            )
+        try:
+            member = versions.by_key(store, key, FAR_US)
+        except Missing:
+            if store.value("select 1 from main.purged where digest = :d", d=digest("once", key)):
+                return Doomed([])
+            raise
+        others = store.value(
+            """
+            select count(distinct chain) - 1 from windows w
+            where (stem, key, scope) = (select stem, key, scope from windows where version = :v)
+            """,
+            v=member.number,
+        )
+        found = versions.load(store, versions.chain_numbers(store, member.chain))
+        return Doomed(list(found.values()), others)
+
+
+def purge(path: Path, doomed: Doomed) -> None:
+    """With no versions, it only finishes a purge that was cut short."""
+    with open_native(path, create=False) as conn, working(conn, "Erasing"):
+        conn.execute("pragma secure_delete = on")
+        if doomed.versions:
+            with sql.transaction(conn):
+                _erase(conn, doomed.versions[-1].id)
+        conn.execute("vacuum")
+        empty_log(conn)
+
+
+def _erase(conn: sqlite3.Connection, member_id: str) -> None:
+    # Looked up again, since an import may have added to the chain while the user was asked.
+    rows = conn.execute(
+        """
+        select w.version, w.id, w.key, v.sha256, s.name, w.scope, w.stem
+        from windows w join versions v using (version) join scopes s using (scope)
+        where w.chain = (select chain from windows where id = ?) order by w.version
+        """,
+        [member_id],
+    ).fetchall()
+    if not rows:
+        return
+    last, _, key, sha256, scope, scope_number, stem = rows[-1]
+    marks = [digest("id", row[1]) for row in rows] + [digest("once", row[2]) for row in rows]
+    taken_over = "select 1 from windows where stem = ? and key = ? and scope = ? and version > ?"
+    if not conn.execute(taken_over, [stem, key, scope_number, last]).fetchone():
+        marks += [digest("key", key), digest("text", sha256)]
+    conn.executemany("insert or ignore into purged values (?, ?)", [(scope, m) for m in marks])
+    erased = {"numbers": json.dumps([row[0] for row in rows]), "scope": scope}
+    theirs = "version in (select value from json_each(:numbers))"
+    for statement in (
+        f"""
+        insert into versions_fts (versions_fts, rowid, title, key, header, body, forms)
+        select 'delete', version, title, key, header, body, forms from versions where {theirs}
+        """,
+        # A deleted word stays in the index until its segments are merged.
+        "insert into versions_fts (versions_fts) values ('optimize')",
+        f"""
+        delete from warnings
+        where scope = :scope and key in (select key from windows where {theirs})
+        """,
+        *(
+            f"delete from {table} where {theirs}"
+            for table in ("versions", "windows", "entity_links", "page_links")
+        ),
+        "delete from entities where entity not in (select entity from entity_links)",
+        """
+        delete from entity_edges
+        where name not in (select name from entities) or other not in (select name from entities)
+        """,
+        # The subject of a commit that touched only this page may quote it.
+        """
+        update commits set author = null, subject = null where number not in (
+            select recorded_by from windows where recorded_by is not null
+            union select retracted_by from windows where retracted_by is not null
+        )
+        """,
+    ):
+        conn.execute(statement, erased)
+    ledger.rebuild(conn)

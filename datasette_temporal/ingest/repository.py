@@ -1,0 +1,229 @@
+"""Read a git repository with plumbing commands that nothing in it can configure."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..errors import TemporalError
+
+# No user or system settings, no substitute history, no index (which could start a file-system
+# monitor), and no protocol (by which a partial clone would run a command to fetch).
+_ENVIRONMENT = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_SETTINGS = ("core.fsmonitor=false", f"core.attributesFile={os.devnull}", "core.bare=true")
+_RENAME_CANDIDATES = 10_000
+_CHUNK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class RawCommit:
+    hash: str
+    committed_s: int | None
+    author: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One side of a change. `blob` is None unless it is a regular file."""
+
+    path: str
+    blob: str | None
+
+
+def git_dir(source: Path) -> Path | None:
+    """Only a repository's own top folder counts, so a parent's history is never picked up."""
+    if (source / ".git").exists():
+        return source / ".git"
+    is_bare = (source / "HEAD").is_file() and (source / "objects").is_dir()
+    return source if is_bare else None
+
+
+class Repository:
+    def __init__(self, directory: Path, scratch: Path) -> None:
+        """`scratch` is an empty folder, which stands in for the work tree."""
+        git = shutil.which("git")
+        if not git:
+            raise TemporalError("Importing a repository needs git, which is not on the PATH.")
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        self._command = [git, f"--git-dir={directory.resolve()}", *settings]
+        self._scratch = scratch
+        self._environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+            **_ENVIRONMENT,
+            "GIT_INDEX_FILE": str(scratch / "index"),
+            "GIT_GRAFT_FILE": str(scratch / "grafts"),
+        }
+
+    def resolve(self, ref: str) -> str | None:
+        with self._run(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1)
+        ) as git:
+            found = git.output.read().decode().strip()
+        return found if found.isalnum() else None
+
+    def branches(self) -> list[str]:
+        with self._run("for-each-ref", "--count=10", "--format=%(refname:short)") as git:
+            return git.output.read().decode(errors="replace").split()
+
+    def is_cut_off(self, commit: str) -> bool:
+        """Whether a commit that has no parent here names one, as in a shallow clone."""
+        with self._run("cat-file", "commit", commit) as git:
+            return b"\nparent " in git.output.read().partition(b"\n\n")[0]
+
+    def first_parent_line(self, head: str) -> list[str]:
+        with self._run("rev-list", "--first-parent", "--reverse", head, "--") as git:
+            return git.output.read().decode().split()
+
+    def commits(self, head: str, after: str | None) -> Generator[RawCommit, None, None]:
+        """The first-parent line, oldest first, from the commit that follows `after`."""
+        fields = "--format=%x00%ct%x00%an%x00%s%x00"
+        with self._run(
+            "rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", fields, head, "--"
+        ) as git:
+            parts = _split(git.output)
+            for heading, time, author, subject in zip(parts, parts, parts, parts, strict=False):
+                commit = heading.split()[-1].decode()
+                if after is None:
+                    seconds = int(time) if time.isdigit() else None
+                    yield RawCommit(
+                        commit,
+                        seconds,
+                        author.decode(errors="replace"),
+                        subject.decode(errors="replace"),
+                    )
+                elif commit == after:
+                    after = None
+
+    def changes(
+        self, line: list[str], parent: str | None
+    ) -> Generator[list[tuple[Entry, Entry]], None, None]:
+        """For each commit of `line`, the Markdown files that differ from its first parent's."""
+        with tempfile.TemporaryFile() as pairs:
+            for commit in line:
+                pairs.write(f"{commit} {parent}\n".encode() if parent else f"{commit}\n".encode())
+                parent = commit
+            pairs.seek(0)
+            with self._run(
+                *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
+                *("--no-ext-diff", "--no-textconv", "-M", f"-l{_RENAME_CANDIDATES}"),
+                *("--", ":(icase)*.md", ":(icase)*.markdown"),
+                stdin=pairs,
+            ) as git:
+                found: list[tuple[Entry, Entry]] | None = None
+                parts = _split(git.output)
+                for part in parts:
+                    if not part.startswith(b":"):
+                        if found is not None:
+                            yield found
+                        found = []
+                    elif found is not None:
+                        old_mode, new_mode, old_blob, new_blob, status = part[1:].decode().split()
+                        old_path = next(parts, b"")
+                        new_path = next(parts, b"") if status[0] == "R" else old_path
+                        found.append(
+                            (
+                                _entry(old_path, old_mode, old_blob),
+                                _entry(new_path, new_mode, new_blob),
+                            )
+                        )
+            # Only now that git has ended well is the last commit known to be whole.
+            if found is not None:
+                yield found
+
+    @contextmanager
+    def blobs(self) -> Iterator["Blobs"]:
+        with self._run("cat-file", "--batch", stdin=subprocess.PIPE) as git:
+            yield Blobs(git)
+
+    @contextmanager
+    def _run(
+        self,
+        *arguments: str,
+        stdin: IO[bytes] | int = subprocess.DEVNULL,
+        ok: tuple[int, ...] = (0,),
+    ) -> Iterator["_Git"]:
+        with (
+            tempfile.TemporaryFile() as errors,
+            subprocess.Popen(
+                [*self._command, *arguments],
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=self._scratch,
+                env=self._environment,
+            ) as process,
+        ):
+            assert process.stdout
+            git = _Git(process.stdin, process.stdout, errors)
+            try:
+                yield git
+            except BaseException:
+                process.kill()
+                raise
+            process.communicate()
+            if process.returncode not in ok:
+                raise git.failure()
+
+
+@dataclass(frozen=True)
+class _Git:
+    input: IO[bytes] | None
+    output: IO[bytes]
+    errors: IO[bytes]
+
+    def failure(self, cause: str = "") -> TemporalError:
+        self.errors.seek(0)
+        said = " ".join(self.errors.read(1000).decode(errors="replace").split())
+        return TemporalError(f"git could not read the repository: {cause} {said}".strip())
+
+
+class Blobs:
+    def __init__(self, git: _Git) -> None:
+        self._git = git
+
+    def read(self, blob: str, most_bytes: int) -> tuple[int, bytes]:
+        """A blob's size, and its content unless that is more than `most_bytes`."""
+        request, reply = self._git.input, self._git.output
+        assert request
+        request.write(f"{blob}\n".encode())
+        request.flush()
+        heading = reply.readline().split()
+        if len(heading) != 3:
+            raise self._git.failure(f"the file {blob} is missing, as in a partial clone.")
+        size, content = int(heading[2]), b""
+        if size <= most_bytes:
+            content = reply.read(size)
+        else:
+            for start in range(0, size, _CHUNK_BYTES):
+                reply.read(min(_CHUNK_BYTES, size - start))
+        if reply.read(1) != b"\n":
+            raise self._git.failure(f"the file {blob} is cut short.")
+        return size, content
+
+
+def _entry(path: bytes, mode: str, blob: str) -> Entry:
+    return Entry(path.decode(errors="backslashreplace"), blob if mode.startswith("100") else None)
+
+
+def _split(stream: IO[bytes]) -> Iterator[bytes]:
+    """The NUL-terminated parts of a stream."""
+    rest = b""
+    while chunk := stream.read(_CHUNK_BYTES):
+        *parts, rest = (rest + chunk).split(b"\0")
+        yield from parts

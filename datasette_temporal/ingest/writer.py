@@ -1,0 +1,144 @@
+"""Write a source's events in batches. A transaction always ends between two commits."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from ..errors import TemporalError
+from ..instants import now_us
+from ..store import ledger
+from . import target
+from .events import Commit, Event
+from .recorder import Recorder
+
+_BATCH_BYTES = 6_000_000
+_EVENT_BYTES = 1500
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: str
+    name: str
+    identity: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    versions: int = 0
+    changes: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a scope has got."""
+
+    source: Source | None
+    commits: int
+    last_hash: str | None
+    last_at_us: int | None
+
+
+def progress(conn: sqlite3.Connection, scope: str) -> Progress:
+    if copy := conn.execute("select name from sources where scope = ''").fetchone():
+        raise TemporalError(
+            f"This store is a copy of {copy[0]}, and the next copy would replace whatever was "
+            "added to it. Import into a store of its own."
+        )
+    source = conn.execute(
+        "select kind, name, identity, path from sources where scope = ?", [scope]
+    ).fetchone()
+    commits, _, last_hash, last_at = conn.execute(
+        """
+        select count(*), max(number), hash, at from commits
+        where scope = (select scope from scopes where name = ?)
+        """,
+        [scope],
+    ).fetchone()
+    return Progress(source and Source(*source), commits, last_hash, last_at)
+
+
+def require_same_source(before: Progress, source: Source, scope: str) -> None:
+    known = before.source
+    if known and (known.kind, known.identity) != (source.kind, source.identity):
+        raise TemporalError(
+            f"The scope {scope!r} holds another source (the {known.kind} source {known.name!r}), "
+            "and mixing two would retract pages that nobody removed. "
+            "Give this one its own --scope, or its own store."
+        )
+    if known and known.path != source.path:
+        was = f"with --path {known.path}" if known.path else "without --path"
+        raise TemporalError(
+            f"The scope {scope!r} was imported {was}, and another part of the tree is another "
+            "source. Import it the same way, or give this one its own --scope."
+        )
+
+
+def write(
+    conn: sqlite3.Connection, scope: str, source: Source, events: Iterable[Event], before: Progress
+) -> Outcome:
+    """While one batch is being indexed, which needs no Python, the next is read and parsed."""
+    with conn, ThreadPoolExecutor(1) as indexer:
+        conn.execute("begin immediate")
+        if progress(conn, scope) != before:
+            raise _overtaken()
+        state = _data_version(conn)
+        conn.execute(
+            "insert or replace into sources values (?, ?, ?, ?, ?, ?, '[]')",
+            [scope, source.kind, source.name, source.identity, source.path, now_us()],
+        )
+        recorder = Recorder(conn, scope)
+        start = recorder.next_version
+        batches = _batches(events)
+        upcoming = next(batches, None)
+        while upcoming:
+            (batch, ends_a_commit), first = upcoming, recorder.next_version
+            for event in batch:
+                if isinstance(event, Commit):
+                    recorder.begin(event)
+                else:
+                    recorder.apply(event)
+            batch.clear()
+            indexing = indexer.submit(target.index_text, conn, first)
+            upcoming = next(batches, None)
+            indexing.result()
+            target.count_tokens(conn, first)
+            ledger.add(conn, first, recorder.closed)
+            recorder.closed.clear()
+            if ends_a_commit and upcoming:
+                conn.execute("commit")
+                conn.execute("begin immediate")
+                if _data_version(conn) != state:
+                    raise _overtaken()
+    return Outcome(recorder.next_version - start, recorder.counts, recorder.warnings)
+
+
+def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
+    """Batches, and whether each ends with a whole commit. Only a huge commit is split."""
+    batch: list[Event] = []
+    size = 0
+    for event in events:
+        is_commit = isinstance(event, Commit)
+        if size > (_BATCH_BYTES if is_commit else 2 * _BATCH_BYTES):
+            yield batch, is_commit
+            batch, size = [], 0
+        batch.append(event)
+        size += _EVENT_BYTES
+        if not isinstance(event, Commit) and event.page:
+            size += len(event.page.body) + len(event.page.header) + len(event.page.forms)
+    if batch:
+        yield batch, True
+
+
+def _data_version(conn: sqlite3.Connection) -> int:
+    return conn.execute("pragma data_version").fetchone()[0]
+
+
+def _overtaken() -> TemporalError:
+    return TemporalError(
+        "Another command wrote to the store during this import. Nothing was lost; run it again."
+    )
