@@ -1,0 +1,67 @@
+"""Give a store the validity columns and indexes that it lacks."""
+
+import sqlite3
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from .. import functions, layouts, sql
+from ..errors import TemporalError
+from ..layouts import declaration
+from . import ai_memory, declared, mnemo
+from .steps import Step, apply_in_place, apply_to_copy
+
+
+def _plan(conn: sqlite3.Connection, given: Mapping[str, Any], in_place: bool) -> list[Step]:
+    """What is left to do. `given` declares a table, if it is not empty."""
+    functions.register(conn)
+    layout = layouts.require(conn, given)
+    if layout.name == layouts.ai_memory.NAME:
+        if in_place:
+            raise TemporalError(
+                "Adding ai-memory's validity columns in place would stop its own next upgrade, "
+                "which adds them too. It needs no migration to be read; for a copy that has "
+                "them, add --output FILE."
+            )
+        return ai_memory.plan(conn)
+    if layout.name == layouts.mnemo.NAME:
+        return mnemo.plan(conn)
+    if layout.name == layouts.declared.NAME:
+        return declared.plan(conn, declaration.resolve(conn, given or declaration.recorded(conn)))
+    return []
+
+
+def plan_file(path: Path, given: Mapping[str, Any], in_place: bool) -> list[Step]:
+    with closing(sql.connect_to_inspect(path)) as conn:
+        return _plan(conn, given, in_place)
+
+
+def in_place(path: Path, given: Mapping[str, Any], backed_up: Callable[[Path], None]) -> None:
+    apply_in_place(path, lambda conn: _plan(conn, given, in_place=True), backed_up)
+
+
+def to_copy(path: Path, output: Path, given: Mapping[str, Any]) -> None:
+    apply_to_copy(path, output, lambda conn: _plan(conn, given, in_place=False))
+
+
+def require_finished_copy(path: Path, output: Path, given: Mapping[str, Any]) -> None:
+    """An existing --output is never replaced. It passes only as the result of an earlier run."""
+    refusal = TemporalError(
+        f"{output} exists and is not a migrated copy of {path} as it is now, so it was left "
+        "as it is. Delete it, or name a new file."
+    )
+    try:
+        if output.samefile(path) or plan_file(output, given, in_place=False):
+            raise refusal
+        if _history_digest(path, given) != _history_digest(output, given):
+            raise refusal
+    except TemporalError:
+        raise refusal from None
+
+
+def _history_digest(path: Path, given: Mapping[str, Any]) -> int:
+    with closing(sql.connect(path)) as conn:
+        functions.register(conn)
+        windows = layouts.require(conn, given).windows
+        return sum(map(hash, conn.execute(f"select id, valid_from, valid_to from ({windows})")))

@@ -1,0 +1,134 @@
+"""Record what a table's columns mean, and index its text. The table itself is not altered."""
+
+import json
+import sqlite3
+from dataclasses import asdict, replace
+
+from sqlite_utils import Database
+
+from ..errors import TemporalError
+from ..layouts import declaration, declared
+from ..layouts.declaration import Declaration
+from ..sql import definition, quote
+from .steps import Step, row_count, statements
+
+_MOST_ROWS_NAMED = 5
+
+
+def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
+    if not declaration.has_rowid(conn, wanted.table):
+        raise TemporalError(
+            f"{wanted.table} is a view or a WITHOUT ROWID table, and an FTS5 index needs rowids. "
+            "Declare it in the plugin's configuration, then copy it with import --config."
+        )
+    _require_readable_times(conn, wanted)
+    wanted = replace(wanted, fts=f"{wanted.table}_temporal_fts")
+    fields = {key: value for key, value in asdict(wanted).items() if value}
+    recorded = declaration.recorded(conn)
+    if recorded.get("table", wanted.table) != wanted.table:
+        raise TemporalError(f"A store has one version table, and here it is {recorded['table']}.")
+    objects = _objects(conn, wanted)
+    steps = []
+    # SQLite keeps a definition as it was written, but for the case of its first words.
+    if any(definition(conn, name).lower() != sql.lower() for (_, name), sql in objects.items()):
+        columns = ", ".join(_indexed(wanted))
+        steps.append(
+            statements(
+                f"Index {columns} in {wanted.fts}, with triggers that keep it in step",
+                row_count(conn, quote(wanted.table)),
+                *(f"drop {kind} if exists {quote(name)}" for kind, name in objects),
+                *objects.values(),
+                f"""
+                insert into {quote(wanted.fts or "")} (rowid, {columns})
+                select rowid, {columns} from {quote(wanted.table)}
+                """,
+            )
+        )
+    if recorded != fields:
+
+        def record(db: Database) -> None:
+            table = db.table(declaration.RECORD_TABLE)
+            table.insert({"id": 1, "declaration": json.dumps(fields)}, pk="id", replace=True)
+
+        steps.append(Step(f"Record the declaration in {declaration.RECORD_TABLE}", 1, record))
+    return steps
+
+
+def _require_readable_times(conn: sqlite3.Connection, wanted: Declaration) -> None:
+    rows = conn.execute(
+        f"select key, message from ({declared.layout(conn, wanted).warnings})"
+    ).fetchall()
+    if rows:
+        named = "; ".join(
+            f"row {key}: {message.partition(', so')[0]}" for key, message in rows[:_MOST_ROWS_NAMED]
+        )
+        raise TemporalError(
+            f"{wanted.table} has {len(rows):,} unreadable time(s), so nothing was changed: "
+            f"{named}. Write them as ISO 8601, such as 2026-07-01T09:30:00Z, or as epoch numbers."
+        )
+
+
+def _indexed(wanted: Declaration) -> list[str]:
+    columns = (wanted.title, wanted.key, wanted.tags, wanted.text)
+    return [quote(column) for column in dict.fromkeys(columns) if column]
+
+
+def _objects(conn: sqlite3.Connection, wanted: Declaration) -> dict[tuple[str, str], str]:
+    """The index keeps its own copy of the text.
+
+    INSERT OR REPLACE fires no delete trigger, so by the time anything of ours runs, the old
+    text is gone from the table, and an external-content index could never forget it.
+    """
+    table, fts, prefix = quote(wanted.table), quote(wanted.fts or ""), f"{wanted.table}_temporal"
+    displaced = quote(f"{prefix}_displaced")
+    columns = _indexed(wanted)
+    # REPLACE can also delete other rows, through any unique index. Note those that it might.
+    note = "".join(
+        f"insert into {displaced} select rowid from {table} where {clash}; "
+        for clash in _clashes(conn, wanted.table)
+    )
+    index = f"""
+        delete from {fts} where rowid = new.rowid;
+        delete from {fts} where rowid in (
+            select version from {displaced} d
+            where not exists (select 1 from {table} where {table}.rowid = d.version)
+        );
+        delete from {displaced};
+        insert into {fts} (rowid, {", ".join(columns)})
+        values (new.rowid, {", ".join(f"new.{column}" for column in columns)});
+    """
+    forget = f"delete from {fts} where rowid = old.rowid;"
+    triggers = {
+        "before_insert": f"before insert on {table} begin {note} select 1; end",
+        "before_update": f"before update on {table} begin {note} select 1; end",
+        "after_insert": f"after insert on {table} begin {index} end",
+        "after_update": f"after update on {table} begin {forget} {index} end",
+        "after_delete": f"after delete on {table} begin {forget} end",
+    }
+    return {
+        ("table", wanted.fts or ""): f"create virtual table {fts} using fts5 "
+        f"({', '.join(columns)}, tokenize='unicode61 remove_diacritics 2')",
+        ("table", f"{prefix}_displaced"): f"create table {displaced} (version integer)",
+        # VACUUM renumbers the rows of a table that has no index.
+        ("index", f"{prefix}_key"): f"create index {quote(f'{prefix}_key')} "
+        f"on {table} ({quote(wanted.key)}, {quote(wanted.start)})",
+    } | {
+        ("trigger", f"{prefix}_{name}"): f"create trigger {quote(f'{prefix}_{name}')} {body}"
+        for name, body in triggers.items()
+    }
+
+
+def _clashes(conn: sqlite3.Connection, table: str) -> list[str]:
+    """For each unique index, a condition that every row clashing with `new` meets."""
+    clashes = []
+    unique = 'select name from pragma_index_list(?) where "unique" order by name'
+    for (index,) in conn.execute(unique, [table]).fetchall():
+        parts = conn.execute("select name, coll from pragma_index_xinfo(?) where key", [index])
+        same = [
+            f"{quote(name)} = new.{quote(name)} collate {quote(collation)}"
+            for name, collation in parts
+            if name
+        ]
+        if same:
+            clashes.append(" and ".join(same))
+    return clashes
