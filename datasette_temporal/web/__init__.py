@@ -1,0 +1,1 @@
+"""Routes, permissions and rendering: the part that knows Datasette."""

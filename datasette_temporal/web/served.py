@@ -1,0 +1,116 @@
+"""Which of Datasette's databases are stores, and the way to read each."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from datasette.utils import ConnectionProblem, StartupError
+
+from .. import config, connection, layouts, sql
+from ..errors import TemporalError
+from ..layouts import Layout
+from ..store.reader import Reader, Store
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Served:
+    db: Any
+    settings: config.Settings
+    reader: Reader
+    layout: Layout | None
+    refusal: str | None  # why there is no layout
+
+    @property
+    def is_protected(self) -> bool:
+        return bool(self.layout and self.layout.public_tables and self.settings.protect)
+
+    def read_now(self, answer: Callable[[Store], Result], scope: str, private: bool) -> Result:
+        if self.refusal:
+            raise TemporalError(self.refusal)
+        with self.reader.open(scope, private) as store:
+            return answer(store)
+
+    async def read(
+        self, answer: Callable[[Store], Result], scope: str = "", private: bool = False
+    ) -> Result:
+        """Runs on one of Datasette's SQL threads, with a connection of the reader's."""
+        return await self.db.execute_fn(lambda _: self.read_now(answer, scope, private))
+
+
+def _known(datasette: Any) -> dict[Any, Served | None]:
+    return vars(datasette).setdefault("_temporal_stores", {})
+
+
+def prepare(datasette: Any, name: str, conn: sqlite3.Connection) -> Served | None:
+    db = datasette.databases.get(name)
+    if db is None:
+        return None
+    settings, layout, refusal = config.Settings(True, {}), None, None
+    try:
+        settings = config.settings(datasette.config or {}, name)
+        layout = connection.prepare(conn, settings.declared)
+    except TemporalError as error:
+        refusal = str(error)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+            raise ConnectionProblem(
+                f"{error}. In a read-only folder, a database with a write-ahead log opens only "
+                "with -i."
+            ) from error
+        raise ConnectionProblem(error) from error
+    if (layout or refusal) and not _known(datasette).get(db):
+        reader = Reader(db.connect, settings.declared, datasette.setting("sql_time_limit_ms"))
+        _known(datasette)[db] = Served(db, settings, reader, layout, refusal)
+    return _known(datasette).setdefault(db, None)
+
+
+async def find(datasette: Any, name: str) -> Served | None:
+    db = datasette.databases.get(name)
+    if db is not None and db not in _known(datasette):
+        await db.execute_fn(lambda _: None)  # opening a connection prepares it
+    return _known(datasette).get(db)
+
+
+async def readable(datasette: Any) -> list[tuple[Served, Layout]]:
+    found = [await find(datasette, name) for name in list(datasette.databases)]
+    return [(store, store.layout) for store in found if store and store.layout]
+
+
+async def check_at_startup(datasette: Any) -> None:
+    """A mistake in the configuration stops start-up. A store we cannot read only refuses us."""
+    try:
+        for name in [*datasette.databases, *((datasette.config or {}).get("databases") or {})]:
+            declared = config.settings(datasette.config or {}, name).declared
+            if declared and name not in datasette.databases:
+                raise TemporalError("a table is declared, but no such database is being served.")
+            store = await find(datasette, name)
+            if store and store.refusal and declared:
+                raise TemporalError(store.refusal)
+            if name in datasette.databases:
+                _refuse_unread_log(datasette.databases[name], store is not None)
+    except TemporalError as error:
+        raise StartupError(f"{config.PLUGIN}, database {name}: {error}") from None
+
+
+def _refuse_unread_log(db: Any, is_store: bool) -> None:
+    if db.is_mutable or db.is_memory:
+        return
+    path = Path(db.path).resolve()
+    log = Path(f"{path}-wal")
+    if not log.exists() or not log.stat().st_size:
+        return
+    if not is_store:
+        # Even the tables that mark it as a store may be in the log.
+        with closing(sql.connect(path)) as conn:
+            is_store = layouts.detect(conn) is not None
+    if is_store:
+        raise TemporalError(
+            f"-i (immutable) would miss the rows still in the write-ahead log, {log.name}. Serve "
+            "it without -i, or stop its writer and checkpoint it: "
+            f"sqlite-utils {path.name} 'pragma wal_checkpoint(truncate)'"
+        )
