@@ -11,7 +11,7 @@ run: $(INSTALLED)
 		--metadata metadata.yml --template-dir templates --static static:static
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

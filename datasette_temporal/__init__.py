@@ -1,6 +1,7 @@
 """Hook wiring for Datasette."""
 
 import sqlite3
+from functools import partial
 from typing import Any
 
 import click
@@ -51,7 +52,7 @@ async def permission_resources_sql(datasette: Any, actor: Any, action: str) -> A
 
 @hookimpl
 def filters_from_request(request: Any, database: str, table: str, datasette: Any) -> Any:
-    return table_filter.filters(datasette, request, database, table)
+    return partial(table_filter.filters, datasette, request, database, table)
 
 
 @hookimpl

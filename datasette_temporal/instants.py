@@ -3,7 +3,8 @@
 import re
 import time
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser, relativedelta
 
@@ -31,8 +32,9 @@ _NUMERIC = re.compile(
 )
 _NAMED = re.compile(
     r"(?P<words>.*?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*?)"
-    rf"{_UTC}(?:(?P<sign> ?\+|(?<=[tc ])-|(?<=:\d\d)-|(?<=:\d\d) (?=[01]\d:?\d\d$)){_OFFSET})?"
+    rf"{_UTC}(?:(?P<sign> ?\+|(?<=utc|gmt)-|(?<= )-|(?<=:\d\d)-|(?<=:\d\d) (?=[01]\d:?\d\d$)){_OFFSET})?"
 )
+_USUAL = re.compile(r"\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d:\d\d(?:\.\d+)?(Z|[-+]\d\d:[0-5]\d)?")
 _AGO = re.compile(r"(\d{1,6}|an?) (second|minute|hour|day|week|month|year)s? ago")
 _PERIOD = re.compile(r"(this|last) (day|week|month|year)")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -67,8 +69,8 @@ def parse_zone(name: str) -> tzinfo:
     try:
         if offset := re.fullmatch(rf"(?i:utc|gmt)?(?P<sign>[-+ ]?){_OFFSET}", text):
             return _offset(offset)
-        return ZoneInfo(text)
-    except (KeyError, ValueError, OSError):
+        return ZoneInfo(_zone_names()[text.lower()])
+    except (KeyError, ValueError):
         raise TemporalError(
             f"Unknown time zone {name!r}. Use a name such as Europe/Berlin, or +09:00."
         ) from None
@@ -100,9 +102,9 @@ def stored_instant(value: object, *, bare_date_at_end: bool = False) -> int | No
             return _from_number(value)
         if not isinstance(value, str):
             return None
-        if value[10:11] == "T" and value.endswith(("+00:00", "Z")):
+        if usual := _USUAL.fullmatch(value):
             # Nearly every stored time has this form, and a store may hold millions.
-            return _to_us(datetime.fromisoformat(value))
+            return _to_us(datetime.fromisoformat(value if usual[1] else f"{value}Z"))
         words = _tidy(value)
         if re.fullmatch(r"\d{9,19}(\.\d+)?", words, re.ASCII):
             return _from_epoch(float(words) if "." in words else int(words))
@@ -110,6 +112,11 @@ def stored_instant(value: object, *, bare_date_at_end: bool = False) -> int | No
         return _to_us(moment) + (DAY_US - 1 if bare_date_at_end and not has_clock else 0)
     except (ValueError, OverflowError):
         return None
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
 
 
 def _tidy(text: str) -> str:

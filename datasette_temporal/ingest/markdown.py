@@ -51,6 +51,8 @@ def read_page(key: str, content: bytes) -> Page:
     replacement = "\N{REPLACEMENT CHARACTER}"
     if replacement in text and text.count(replacement) > content.count(replacement.encode()):
         warnings.append("it is not valid UTF-8, so some bytes were replaced; save it as UTF-8")
+    elif "\0" in text:
+        warnings.append("it holds NUL characters, as UTF-16 does; save it as UTF-8")
     expiry = _scalar(fields, *_EXPIRY_FIELDS)
     expires_at = stored_instant(expiry, bare_date_at_end=True)
     if expiry and expires_at is None:
@@ -90,7 +92,9 @@ def _values(fields: Any, *names: str) -> list[Any]:
     """Keys match in any letter case."""
     if not isinstance(fields, dict):
         return []
-    found = (value for key, value in fields.items() if key.strip().lower() in names)
+    found = (
+        value for key, value in fields.items() if key.strip().lower().replace("-", "_") in names
+    )
     return [value for value in found if value not in _NULLS]
 
 

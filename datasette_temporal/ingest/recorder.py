@@ -68,6 +68,8 @@ class Recorder:
         if change.moved_from:
             self._mark(source, False)
         self._mark(target, is_purged)
+        if is_purged and change.page and not self.commit.hash:
+            self._mark(digest("text", change.page.sha256), True)
         return is_purged
 
     def _mark(self, mark: str, purged: bool) -> None:

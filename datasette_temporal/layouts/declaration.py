@@ -47,9 +47,9 @@ def resolve(conn: sqlite3.Connection, given: Mapping[str, Any]) -> Declaration:
     columns = column_names(conn, table)
     names = {"table": table}
     for key in KEYS[1:-1]:
-        if given.get(key) is not None:
+        if given.get(key) not in (None, ""):
             names[key] = _find(key, given[key], columns, f"{table} has no such column")
-    if given.get("fts") is not None:
+    if given.get("fts"):
         names["fts"] = _find("fts", given["fts"], tables, "the database has no such table")
         _check_index(conn, table, names["fts"])
     return Declaration(**names)

@@ -47,7 +47,8 @@ def resolve(store: Store, text: str, zone: tzinfo = UTC, parameter: str = "as_of
         try:
             return parse_instant(event[2], zone) - (kind == "before")
         except TemporalError:
-            pass  # not a date, so an event
+            if not any(char.isalpha() for char in event[2]):
+                raise
     found = versions.load(store, _candidates(store, event[2]))
     raise NeedsChoice(text[:200], parameter, [Choice(f"{kind}:{v.id}", v) for v in found.values()])
 

@@ -13,6 +13,8 @@ from .visibility import Lens
 DEFAULT_LIMIT = 10
 MOST_HITS = 100
 STREAMS = ("entity", "fts")
+# A hit already shows its title.
+_TITLE_OR_RULE = re.compile(r"^(?:---|\+\+\+|title ?[:=]).*", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def _snippet(store: Store, number: int, wanted: list[re.Pattern[str]]) -> str:
     header, body = versions.text(store, number)
     return (
         snippets.passage(body, wanted)
-        or snippets.passage(header.strip().strip("-+"), wanted)
+        or snippets.passage(_TITLE_OR_RULE.sub("", header), wanted)
         or snippets.opening(body, versions.frontmatter(store, number).get("summary"))
     )
 

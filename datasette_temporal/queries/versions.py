@@ -39,7 +39,7 @@ def load(store: Store, numbers: Iterable[int | None]) -> dict[int | None, Versio
     """The versions with these numbers, in the same order. None has none. No text is read."""
     wanted = [number for number in dict.fromkeys(numbers) if number is not None]
     found = {row[0]: row for row in store.rows(_VERSIONS, numbers=json.dumps(wanted))}
-    return {number: _version(store, found[number]) for number in wanted}
+    return {number: _version(store, found[number]) for number in wanted if number in found}
 
 
 def load_one(store: Store, number: int) -> Version:

@@ -18,6 +18,11 @@ _VIEWS = (
 )
 
 
+def register_functions(conn: sqlite3.Connection) -> None:
+    conn.create_function("row_tokens", 1, fts_sizes.row_tokens, deterministic=True)
+    conn.create_function("chain_of", 2, lambda *page: hash(page), deterministic=True)
+
+
 def clear(conn: sqlite3.Connection) -> None:
     made = """
         select type, name from temp.sqlite_master where type in ('table', 'view')
@@ -36,8 +41,6 @@ def prepare(conn: sqlite3.Connection, layout: Layout) -> None:
 
 
 def _derive(conn: sqlite3.Connection, layout: Layout) -> None:
-    conn.create_function("row_tokens", 1, fts_sizes.row_tokens, deterministic=True)
-    conn.create_function("chain_of", 2, lambda *page: hash(page), deterministic=True)
     for statement in schema.TABLES:
         conn.execute(statement.format(schema="temp"))
     conn.execute(f"""
@@ -83,9 +86,11 @@ def _join_chains(conn: sqlite3.Connection) -> None:
         if root(older) != root(newer):
             joined[root(newer)] = root(older)
     if joined:
-        conn.create_function("chain_root", 1, root)
-        conn.execute("update windows set chain = chain_root(chain)")
-        joined.clear()
+        conn.execute("create temp table roots (chain integer primary key, root integer)")
+        conn.execute("savepoint roots")
+        conn.executemany("insert into roots values (?, ?)", ((c, root(c)) for c in sorted(joined)))
+        conn.execute("release roots")
+        conn.execute("update windows set chain = root from roots where roots.chain = windows.chain")
 
 
 def _derive_entities(conn: sqlite3.Connection, layout: Layout) -> None:

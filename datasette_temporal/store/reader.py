@@ -147,6 +147,7 @@ class _Session:
         conn.isolation_level = None
         conn.text_factory = lambda data: str(data, "utf-8", "replace")
         functions.register(conn)
+        derive.register_functions(conn)
         # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
         conn.execute("pragma query_only = 0")
         for database in ("main", "temp"):
@@ -192,6 +193,7 @@ class _Session:
                 yield
             finally:
                 self.limit(math.inf)
+                self.conn.rollback()  # of a savepoint that a timeout left open
 
 
 def _narrowed(

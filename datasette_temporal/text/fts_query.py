@@ -63,7 +63,7 @@ def checked_length(text: str) -> str:
 def translate(text: str, dialect: Dialect) -> FtsQuery:
     """Plain words are alternatives. With a quote or an operator, FTS5's grammar applies."""
     text = unicodedata.normalize("NFC", checked_length(text))
-    text = re.sub("[“”„]", '"', re.sub("[\0-\x1f]", " ", text))
+    text = re.sub("[“”„]", '"', re.sub("[\0-\x1f\x7f]", " ", text))
     lexemes = _LEXEME.findall(_NEAR_DISTANCE.sub("\\1 \0\\2)", text))
     try:
         if '"' not in text and not set(lexemes) & set(_OPERATORS):

@@ -16,6 +16,8 @@ RUN_BREAK = "\ue000"
 WORD = re.compile(r"[^\W_]+")
 # Starts at the hyphen, which the regex engine finds forty times faster than a word's start.
 _HYPHENATED_TAIL = re.compile(r"-(?<=[^\W_]-)[^\W_]+(?:-[^\W_]+)*")
+# FTS5's tables predate most emoji, so it takes one for a letter of the word that it touches.
+_EMOJI = re.compile("[\U0001f300-\U0001faff]")
 _ASCII_BYTES = bytes(range(128))
 
 
@@ -37,7 +39,7 @@ def joined(text: str) -> str:
 
 
 def extra_forms(text: str) -> str:
-    """Hyphenated words joined up, and unspaced runs spaced out."""
+    """Hyphenated words joined up, unspaced runs spaced out, and words freed from emoji."""
     rare = _non_ascii(text)
     for hyphen in HYPHENS[1:]:
         if hyphen in rare:
@@ -52,12 +54,21 @@ def extra_forms(text: str) -> str:
             was_in_run, in_run = in_run, has_unspaced(word)
             if in_run:
                 forms += tokens(word) if was_in_run else [RUN_BREAK, *tokens(word)]
+    if _EMOJI.search(rare):
+        for emoji in _EMOJI.finditer(text):
+            before, after = (
+                WORD.match(backwards, len(text) - emoji.start()),
+                WORD.match(text, emoji.end()),
+            )
+            forms += [RUN_BREAK, before[0][::-1]] if before else []
+            forms += [RUN_BREAK, after[0]] if after else []
     return " ".join(forms)
 
 
 def is_plain(text: str) -> bool:
     """Whether all its letters are ASCII, so that the index folds nothing but their case."""
-    return not any(unicodedata.category(char)[0] in "LMN" for char in set(_non_ascii(text)))
+    rare = set(_non_ascii(text))
+    return not any(unicodedata.category(char)[0] in "LMNC" or _EMOJI.match(char) for char in rare)
 
 
 def lines(text: str) -> list[str]:
