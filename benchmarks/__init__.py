@@ -1,0 +1,1 @@
+"""Time the plugin beside its baselines. Run with `make benchmark`."""

@@ -1,0 +1,39 @@
+import os
+import platform
+import random
+import sqlite3
+import tempfile
+from pathlib import Path
+
+import click
+
+from . import commands, routes, targets
+from .workspace import Workspace
+
+_PARTS = {"targets": targets, "routes": routes, "commands": commands}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(_PARTS)))
+@click.option("--size", "sizes", type=int, multiple=True, default=(10_000, 100_000, 1_000_000))
+@click.option("--seed", default=1, help="Decides the generated history.")
+@click.option(
+    "--folder",
+    type=Path,
+    default=Path(tempfile.gettempdir(), "datasette-temporal-benchmarks"),
+    help="Where generated stores are kept between runs. It needs about 15 GB.",
+)
+@click.option("--corpora", type=Path, default=Path("../shared/corpora"), help="Has the bundles.")
+def main(
+    parts: tuple[str, ...], sizes: tuple[int, ...], seed: int, folder: Path, corpora: Path
+) -> None:
+    """Print each table of docs/performance.md. Questions are drawn afresh on every run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    print(
+        f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {os.cpu_count()} cores"
+    )
+    for name in parts or _PARTS:
+        _PARTS[name].measure_all(Workspace(folder, corpora, seed), list(sizes), random.Random())
+
+
+main()

@@ -1,0 +1,159 @@
+"""Ours beside each baseline, turn about, on questions that neither has seen."""
+
+import random
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from statistics import mean, median
+
+from datasette_temporal.instants import iso, to_datetime
+from datasette_temporal.text.fts_query import Dialect, translate
+
+from . import history
+from .measure import heading, ms, row, run, seconds, serving, temporal
+from .workspace import Workspace
+
+_SPEC_QUERY = """
+select {id}, snippet({fts}, {body}, '<mark>', '</mark>', '…', 24), rank
+from {fts} join {windows} w on w.rowid = {fts}.rowid
+where {fts} match :q and w.valid_from <= cast(:t as integer)
+    and (w.valid_to is null or w.valid_to > cast(:t as integer))
+    and (w.expires_at is null or w.expires_at > cast(:t as integer))
+order by rank limit 40
+"""
+_SPEC_NAMES = {
+    "native": {"id": "w.id", "fts": "versions_fts", "body": 3, "windows": "windows"},
+    "ai-memory": {"id": "hex(w.id)", "fts": "pages_fts", "body": 1, "windows": "pages"},
+}
+_MNEMO_QUERY = """
+select * from memories
+where coalesce(valid_from, created_at) <= :t and (valid_to is null or valid_to > :t)
+    and archived_at is null
+order by coalesce(valid_from, created_at) desc limit 50
+"""
+_SEARCH_TARGETS = {("native", 100_000): 2, ("native", 1_000_000): 5}
+_SEARCH_TARGETS |= {("ai-memory", 100_000): 2, ("ai-memory", 1_000_000): 2}
+_QUESTIONS = 60
+
+Pairs = list[tuple[float, float]]
+
+
+def report(work: str, pairs: Pairs, target: float | None) -> None:
+    """`pairs` are our time and the baseline's. The verdict goes by the ratio of their means."""
+    ours, baseline = (mean(times) for times in zip(*pairs, strict=True))
+    typical = median(theirs / mine for mine, theirs in pairs)
+    verdict = (
+        ""
+        if not target
+        else f"{target:.3g}×, {'met' if baseline / ours >= target else '**missed**'}"
+    )
+    row(work, ms(ours), ms(baseline), f"{baseline / ours:.2f}×", f"{typical:.2f}×", verdict)
+
+
+def measure_all(space: Workspace, sizes: list[int], rng: random.Random) -> None:
+    heading("Targets", "Work", "Ours", "Baseline", "Speed-up", "Median pair", "Target")
+    for layout in _SPEC_NAMES:
+        for size in sizes:
+            for words, uncommon in (("any words", False), ("uncommon words", True)):
+                pairs = _search(space.generated(layout, size), layout, rng, uncommon)
+                report(
+                    f"Search, {layout}, {size:,}, {words}",
+                    pairs,
+                    _SEARCH_TARGETS.get((layout, size)),
+                )
+    size = max(sizes)
+    native, is_million = space.generated("native", size), size == 1_000_000
+    pairs = _snapshot(native, space.generated("mnemo", size), rng)
+    report(f"First snapshot page, {size:,}", pairs, 20 if is_million else None)
+    pairs = [(seconds(_start, native, False), seconds(_start, native, True)) for _ in range(10)]
+    report(f"Start-up, {size:,}", pairs, 1 / 1.2)
+    for name in ("eips", "handbook"):
+        if repository := space.repository(name):
+            _corpus(space, repository, rng, has_targets=name == "eips")
+        else:
+            row(f"{name}: skipped, as {space.corpora} has no {name}.bundle")
+
+
+def _search(store: Path, layout: str, rng: random.Random, uncommon: bool) -> Pairs:
+    sql, pairs = _SPEC_QUERY.format(**_SPEC_NAMES[layout]), []
+    with serving(store) as ours, serving(store, baseline=True) as theirs:
+        for _ in range(_QUESTIONS + 3):
+            text, at = history.question(rng, uncommon), history.instant(rng)
+            match = translate(text, Dialect()).match
+            pairs.append(
+                (
+                    seconds(ours.json, "/search", q=text, as_of=iso(at)),
+                    seconds(theirs.get, "/-/query.json", sql=sql, q=match, t=at),
+                )
+            )
+    return pairs[3:]  # the first requests open connections; the route table has their cost
+
+
+def _snapshot(native: Path, mnemo: Path, rng: random.Random) -> Pairs:
+    with serving(native) as ours, serving(mnemo, baseline=True) as theirs:
+        return [
+            (
+                seconds(ours.json, "/snapshot", as_of=iso(at)),
+                seconds(
+                    theirs.get, "/-/query.json", sql=_MNEMO_QUERY, t=to_datetime(at).isoformat()
+                ),
+            )
+            for at in (history.instant(rng) for _ in range(23))
+        ][3:]
+
+
+def _start(store: Path, baseline: bool) -> None:
+    with serving(store, baseline) as server:
+        server.get("/-/query.json", sql="select 1")
+
+
+def _git(repository: Path, *arguments: str) -> None:
+    subprocess.run(["git", "-C", repository, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def _corpus(space: Workspace, repository: Path, rng: random.Random, has_targets: bool) -> None:
+    name, store = repository.name, space.imported(repository)
+    with closing(sqlite3.connect(store)) as conn:
+        count = conn.execute("select count(*) from versions").fetchone()[0]
+        body = "select body from versions where version = ?"
+        bodies = [conn.execute(body, [rng.randint(1, count)]).fetchone()[0] for _ in range(60)]
+        longest = conn.execute("""
+            select max(iif(ending = 'current', key, null)) as key from windows
+            group by chain having max(ending = 'current') order by count(*) desc
+        """).fetchone()[0]
+    found = (re.findall(r"\b[a-z]{4,}(?: [a-z]{4,})?\b", text) for text in bodies)
+    phrases = [rng.choice(choices) for choices in found if choices][:23]
+    with serving(store) as ours:
+        pairs = [
+            (
+                seconds(ours.json, "/phrase", q=text),
+                seconds(_git, repository, "log", "--first-parent", "--oneline", f"-S{text}"),
+            )
+            for text in phrases
+        ]
+        report(f"Phrase, {name}", pairs[3:], 10 if has_targets else None)
+        pairs = [
+            (
+                seconds(ours.json, "/blame", key=longest),
+                seconds(_git, repository, "blame", "--first-parent", "HEAD", "--", longest),
+            )
+            for _ in range(6)
+        ]
+        report(f"Blame of the longest chain, {name}", pairs[1:], 1 if has_targets else None)
+    full, again = [], []
+    for _ in range(5):
+        ours_run = temporal("import", repository, target := space.fresh("timed.db"))
+        idle = temporal("import", repository, target).seconds - temporal("--help").seconds
+        again.append((max(idle, 0.001), ours_run.seconds))
+        bare = run(
+            sys.executable,
+            Path(__file__).with_name("bare_import.py"),
+            repository,
+            space.fresh("timed.db"),
+        )
+        full.append((ours_run.seconds, bare.seconds))
+    report(f"Import, {name} ({ours_run.megabytes:.0f} MB)", full, 1 / 1.5 if has_targets else None)
+    report(f"Import with nothing new, {name}", again, 20)
