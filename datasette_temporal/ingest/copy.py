@@ -16,6 +16,7 @@ from ..store import ledger
 from ..store.reader import Store, open_file
 from ..text import words
 from . import target
+from .forms import index_columns
 from .writer import Outcome
 
 
@@ -37,7 +38,6 @@ def copy_store(source: Path, output: Path, declared: Mapping[str, Any] | None = 
             conn.execute("pragma journal_mode = off")
             with sql.transaction(conn):
                 target.index_text(conn, 0)
-                target.count_tokens(conn, 0)
                 ledger.rebuild(conn)
             count = conn.execute("select count(*) from windows").fetchone()[0]
             conn.execute("pragma journal_mode = wal")
@@ -70,8 +70,8 @@ def _previous_purges(source: Path, output: Path, identity: str) -> list[Any]:
 
 def _fill(store: Store, draft: Path, purged: set[str]) -> None:
     conn = store.conn
-    conn.create_function("extra_forms", -1, lambda *texts: words.extra_forms("\n".join(texts)))
-    conn.create_function("is_plain", -1, lambda *texts: words.is_plain("".join(texts)))
+    conn.create_function("extra_forms", 4, lambda *texts: index_columns(*texts)[0])
+    conn.create_function("is_plain", 4, lambda *texts: words.is_plain("".join(texts)))
     conn.create_function("was_purged", 1, lambda name: target.digest("id", name) in purged)
     conn.execute("attach ? as copy", [f"{draft.resolve().as_uri()}?mode=rw"])
     for pragma in ("journal_mode = off", "synchronous = off", "cache_size = -48000"):

@@ -1,18 +1,20 @@
 """Import a repository's first-parent line."""
 
 import sqlite3
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from ..errors import TemporalError
 from ..instants import DAY_US, SECOND_US, iso, now_us
 from ..progress import tracked
 from . import markdown, repository, writer
 from .events import Change, Commit, Event, file_change
-from .repository import Blobs, Entry, RawCommit, Repository
+from .repository import Entry, RawCommit, Repository
 from .target import open_native
 
 
@@ -39,8 +41,8 @@ def _head(repo: Repository, source: Path, ref: str | None) -> str:
 
 
 def _ever_has_pages(repo: Repository, head: str, path: str) -> bool:
-    with closing(repo.changes(repo.first_parent_line(head), None)) as commits:
-        return any(_is_page(new, path) for changes in commits for _, new in changes)
+    with closing(repo.changes(repo.first_parent_line(head), None, path)) as commits:
+        return any(_is_page(new) for changes in commits for _, new in changes)
 
 
 def _import(
@@ -103,12 +105,13 @@ def _events(
     if not line:
         return
     parent_at, now = before.last_at_us, now_us()
-    with (
-        repo.blobs() as blobs,
-        closing(repo.commits(line[-1], before.last_hash)) as commits,
-        closing(repo.changes(line, before.last_hash)) as changes,
-    ):
-        for raw, entries in tracked(zip(commits, changes, strict=True), len(line), "Commits"):
+    with ExitStack() as stack:
+        commits = stack.enter_context(closing(repo.commits(line[-1], before.last_hash)))
+        trees = stack.enter_context(closing(repo.changes(line, before.last_hash, path)))
+        edits, ahead = tee([edit for pair in pairs if (edit := _edit(*pair))] for pairs in trees)
+        blobs = (edit.blob for made in ahead for edit in made if edit.blob)
+        contents = stack.enter_context(closing(repo.contents(blobs, markdown.MOST_BYTES)))
+        for raw, made in tracked(zip(commits, edits, strict=True), len(line), "Commits"):
             at, warning = _date(raw, parent_at, now)
             if parent_at is None and repo.is_cut_off(raw.hash):
                 warning = (
@@ -116,8 +119,8 @@ def _events(
                     f"{iso(at)}, and pages shown as added then may be older."
                 )
             yield Commit(at, raw.hash, raw.hash, raw.author, raw.subject, warning)
-            for old, new in entries:
-                yield from _change(blobs, old, new, path)
+            for key, blob, moved_from in made:
+                yield file_change(key, *next(contents), moved_from) if blob else Change(key)
             parent_at = at
 
 
@@ -135,19 +138,20 @@ def _date(commit: RawCommit, parent_at: int | None, now: int) -> tuple[int, str 
     return at, f"Commit {commit.hash[:12]} {fault}, so it takes {whose} time, {iso(at)}."
 
 
-def _is_page(entry: Entry, path: str) -> bool:
-    return (
-        bool(entry.blob)
-        and (not path or entry.path.startswith(f"{path}/"))
-        and markdown.is_markdown(entry.path)
-    )
+def _is_page(entry: Entry) -> bool:
+    return entry.blob is not None and markdown.is_markdown(entry.path)
 
 
-def _change(blobs: Blobs, old: Entry, new: Entry, path: str) -> Iterator[Change]:
-    was_page = _is_page(old, path)
-    if not (new.blob and _is_page(new, path)):
-        if was_page:
-            yield Change(old.path)
-    elif old != new:  # they are equal when only the file's mode changed
-        moved_from = old.path if was_page and old.path != new.path else None
-        yield file_change(new.path, *blobs.read(new.blob, markdown.MOST_BYTES), moved_from)
+class _Edit(NamedTuple):
+    key: str
+    blob: str | None  # None removes the page
+    moved_from: str | None
+
+
+def _edit(old: Entry, new: Entry) -> _Edit | None:
+    was_page = _is_page(old)
+    if not _is_page(new):
+        return _Edit(old.path, None, None) if was_page else None
+    if old == new:  # only the file's mode changed
+        return None
+    return _Edit(new.path, new.blob, old.path if was_page and old.path != new.path else None)

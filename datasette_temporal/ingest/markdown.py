@@ -10,6 +10,7 @@ from typing import Any
 
 from ..instants import stored_instant
 from ..text import entities, frontmatter, links, ranking, words
+from .forms import index_columns
 
 MOST_BYTES = 16 * 1024 * 1024
 
@@ -21,6 +22,7 @@ _FENCE_OR_HEADING = re.compile(
     re.MULTILINE,
 )
 _HEADING_REACH = 20_000
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def is_markdown(path: str) -> bool:
 def read_page(key: str, content: bytes) -> Page:
     text = content.decode("utf-8-sig", errors="replace")
     header, body, read = frontmatter.split(text)
-    fields = read.fields
+    fields = _by_name(read.fields)
     warnings = [read.warning] if read.warning else []
     replacement = "\N{REPLACEMENT CHARACTER}"
     if replacement in text and text.count(replacement) > content.count(replacement.encode()):
@@ -54,7 +56,7 @@ def read_page(key: str, content: bytes) -> Page:
     elif "\0" in text:
         warnings.append("it holds NUL characters, as UTF-16 does; save it as UTF-8")
     expiry = _scalar(fields, *_EXPIRY_FIELDS)
-    expires_at = stored_instant(expiry, bare_date_at_end=True)
+    expires_at = stored_instant(expiry, bare_date_at_end=True) if expiry else None
     if expiry and expires_at is None:
         warnings.append(
             f"the expiry {expiry[:60]!r} is not a date like 2026-08-01, so it is ignored"
@@ -63,15 +65,15 @@ def read_page(key: str, content: bytes) -> Page:
     title = " ".join((_scalar(fields, "title") or _heading(body) or stem).split())
     tags = _names(fields, "tags", "tag")
     for nested in _values(fields, "taxonomies", "taxonomy"):
-        tags += _names(nested, "tags", "tag")
-    indexed = "\n".join((title, key, header, body))
+        tags += _names(_by_name(nested), "tags", "tag")
+    forms, plain = index_columns(title, key, header, body)
     return Page(
         title=title,
         header=header,
         body=body,
-        frontmatter=json.dumps(fields, ensure_ascii=False),
-        forms=words.extra_forms(indexed),
-        plain=words.is_plain(indexed),
+        frontmatter=_JSON.encode(read.fields),
+        forms=forms,
+        plain=plain,
         sha256=hashlib.sha256(content).hexdigest(),
         authority=ranking.authority(
             key,
@@ -88,22 +90,28 @@ def read_page(key: str, content: bytes) -> Page:
     )
 
 
-def _values(fields: Any, *names: str) -> list[Any]:
-    """Keys match in any letter case."""
-    if not isinstance(fields, dict):
-        return []
-    found = (
-        value for key, value in fields.items() if key.strip().lower().replace("-", "_") in names
-    )
-    return [value for value in found if value not in _NULLS]
+def _by_name(fields: object) -> dict[str, list[Any]]:
+    """The values that are set, under keys that match in any letter case."""
+    named: dict[str, list[Any]] = {}
+    for key, value in fields.items() if isinstance(fields, dict) else ():
+        if value not in _NULLS:
+            named.setdefault(key.strip().lower().replace("-", "_"), []).append(value)
+    return named
 
 
-def _scalar(fields: dict[str, Any], *names: str) -> str:
-    return next((value.strip() for value in _values(fields, *names) if isinstance(value, str)), "")
+def _values(fields: dict[str, list[Any]], *names: str) -> list[Any]:
+    return [value for name in names if name in fields for value in fields[name]]
 
 
-def _names(fields: Any, *names: str) -> list[str]:
-    found = (name for value in _values(fields, *names) for name in entities.split_tags(value))
+def _scalar(fields: dict[str, list[Any]], *names: str) -> str:
+    for value in _values(fields, *names):
+        if isinstance(value, str):
+            return value.strip()
+    return ""
+
+
+def _names(fields: dict[str, list[Any]], *names: str) -> list[str]:
+    found = [name for value in _values(fields, *names) for name in entities.split_tags(value)]
     return [name for name in found if name not in _NULLS]
 
 

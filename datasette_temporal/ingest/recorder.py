@@ -58,6 +58,11 @@ class Recorder:
         continues = is_open or (previous is not None and previous[2] == "retracted")
         self._insert(number, previous[1] if continues else number, change.key, change.page)
 
+    def take_closed(self) -> list[int]:
+        """The versions closed since this was last asked."""
+        closed, self.closed = self.closed, []
+        return closed
+
     def _stays_purged(self, change: Change) -> bool:
         """Whether the change belongs to a purged page. The mark follows that page's moves."""
         source, target = digest("key", change.moved_from or change.key), digest("key", change.key)

@@ -4,9 +4,10 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -28,6 +29,9 @@ _ENVIRONMENT = {
 _SETTINGS = ("core.fsmonitor=false", f"core.attributesFile={os.devnull}", "core.bare=true")
 _RENAME_CANDIDATES = 10_000
 _CHUNK_BYTES = 1 << 16
+_BLOBS_ASKED_AHEAD = 60
+
+Content = tuple[int, bytes]
 
 
 @dataclass(frozen=True)
@@ -111,9 +115,9 @@ class Repository:
                     after = None
 
     def changes(
-        self, line: list[str], parent: str | None
+        self, line: list[str], parent: str | None, path: str
     ) -> Generator[list[tuple[Entry, Entry]], None, None]:
-        """For each commit of `line`, the Markdown files that differ from its first parent's."""
+        """For each commit of `line`, the files under `path` that differ from its first parent's."""
         with tempfile.TemporaryFile() as pairs:
             for commit in line:
                 pairs.write(f"{commit} {parent}\n".encode() if parent else f"{commit}\n".encode())
@@ -122,7 +126,7 @@ class Repository:
             with self._run(
                 *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
                 *("--no-ext-diff", "--no-textconv", "-M", f"-l{_RENAME_CANDIDATES}"),
-                *("--", ":(icase)*.md", ":(icase)*.markdown"),
+                *(["--", f":(literal){path}"] if path else []),
                 stdin=pairs,
             ) as git:
                 found: list[tuple[Entry, Entry]] | None = None
@@ -146,10 +150,16 @@ class Repository:
             if found is not None:
                 yield found
 
-    @contextmanager
-    def blobs(self) -> Iterator["Blobs"]:
+    def contents(self, blobs: Iterable[str], most_bytes: int) -> Generator[Content, None, None]:
+        """Each blob's size, and its bytes unless there are more than `most_bytes`."""
+        unasked = iter(blobs)
         with self._run("cat-file", "--batch", stdin=subprocess.PIPE) as git:
-            yield Blobs(git)
+            assert git.input
+            # Asking ahead keeps git busy, and so few requests cannot fill the pipe and deadlock.
+            while asked := list(islice(unasked, _BLOBS_ASKED_AHEAD)):
+                git.input.write("\n".join([*asked, ""]).encode())
+                git.input.flush()
+                yield from (_read_blob(git, blob, most_bytes) for blob in asked)
 
     @contextmanager
     def _run(
@@ -193,28 +203,19 @@ class _Git:
         return TemporalError(f"git could not read the repository: {cause} {said}".strip())
 
 
-class Blobs:
-    def __init__(self, git: _Git) -> None:
-        self._git = git
-
-    def read(self, blob: str, most_bytes: int) -> tuple[int, bytes]:
-        """A blob's size, and its content unless that is more than `most_bytes`."""
-        request, reply = self._git.input, self._git.output
-        assert request
-        request.write(f"{blob}\n".encode())
-        request.flush()
-        heading = reply.readline().split()
-        if len(heading) != 3:
-            raise self._git.failure(f"the file {blob} is missing, as in a partial clone.")
-        size, content = int(heading[2]), b""
-        if size <= most_bytes:
-            content = reply.read(size)
-        else:
-            for start in range(0, size, _CHUNK_BYTES):
-                reply.read(min(_CHUNK_BYTES, size - start))
-        if reply.read(1) != b"\n":
-            raise self._git.failure(f"the file {blob} is cut short.")
-        return size, content
+def _read_blob(git: _Git, blob: str, most_bytes: int) -> Content:
+    heading = git.output.readline().split()
+    if len(heading) != 3:
+        raise git.failure(f"the file {blob} is missing, as in a partial clone.")
+    size, content = int(heading[2]), b""
+    if size <= most_bytes:
+        content = git.output.read(size)
+    else:
+        for start in range(0, size, _CHUNK_BYTES):
+            git.output.read(min(_CHUNK_BYTES, size - start))
+    if git.output.read(1) != b"\n":
+        raise git.failure(f"the file {blob} is cut short.")
+    return size, content
 
 
 def _entry(path: bytes, mode: str, blob: str) -> Entry:

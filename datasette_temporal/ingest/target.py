@@ -1,6 +1,7 @@
 """Open a native store for writing."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,8 @@ from ..layouts import native
 from ..store import fts_sizes
 
 _PAGE_CACHE_KB = 48_000
+_PAGE_BYTES = 16_384
+_LENGTHS_AT_ONCE = 50_000
 
 
 def digest(kind: str, value: str) -> str:
@@ -32,10 +35,12 @@ def open_native(path: Path, create: bool) -> Iterator[sqlite3.Connection]:
                     "Only a store that `datasette temporal import` made can be written to."
                 )
     with closing(sql.connect(path, "rwc")) as conn:
+        conn.execute(f"pragma page_size = {_PAGE_BYTES}")
         conn.execute("pragma journal_mode = wal")
+        # Some builds zero every freed page. Only a purge needs that, and it asks for it.
+        conn.execute("pragma secure_delete = off")
         conn.execute("pragma synchronous = normal")
         conn.execute(f"pragma cache_size = -{_PAGE_CACHE_KB}")
-        conn.create_function("row_tokens", 1, fts_sizes.row_tokens, deterministic=True)
         db = Database(conn, execute_plugins=False)
         if native.migrations.pending(db):
             with sql.transaction(conn):
@@ -47,7 +52,10 @@ def open_native(path: Path, create: bool) -> Iterator[sqlite3.Connection]:
 
 
 def index_text(conn: sqlite3.Connection, first: int) -> None:
-    """Add the versions numbered from `first` to the full-text index. It calls no Python."""
+    """Add the versions numbered from `first` to the full-text index, and note their lengths.
+
+    It calls Python only between statements, so another thread can run meanwhile.
+    """
     conn.execute(
         """
         insert into versions_fts (rowid, title, key, header, body, forms)
@@ -55,20 +63,23 @@ def index_text(conn: sqlite3.Connection, first: int) -> None:
         """,
         [first],
     )
-    # A savepoint makes FTS5 write out what it has gathered in memory.
-    conn.execute("savepoint flush")
-    conn.execute("release flush")
-
-
-def count_tokens(conn: sqlite3.Connection, first: int) -> None:
-    conn.execute(
-        """
-        update windows
-        set tokens = row_tokens((select sz from versions_fts_docsize where id = version))
-        where version >= ?
-        """,
-        [first],
-    )
+    (last,) = conn.execute("select coalesce(max(version), 0) from versions").fetchone()
+    for start in range(first, last + 1, _LENGTHS_AT_ONCE):
+        (sizes,) = conn.execute(
+            """
+            select json_group_object(cast(id as text), hex(sz)) from versions_fts_docsize
+            where id >= ?1 and id < ?1 + ?2
+            """,
+            [start, _LENGTHS_AT_ONCE],
+        ).fetchone()
+        tokens = {n: fts_sizes.row_tokens(bytes.fromhex(sz)) for n, sz in json.loads(sizes).items()}
+        conn.execute(
+            """
+            update windows set tokens = counted.value from json_each(?) counted
+            where version = cast(counted.key as integer)
+            """,
+            [json.dumps(tokens)],
+        )
 
 
 def empty_log(conn: sqlite3.Connection) -> None:

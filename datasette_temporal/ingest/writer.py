@@ -81,8 +81,8 @@ def require_same_source(before: Progress, source: Source, scope: str) -> None:
 def write(
     conn: sqlite3.Connection, scope: str, source: Source, events: Iterable[Event], before: Progress
 ) -> Outcome:
-    """While one batch is being indexed, which needs no Python, the next is read and parsed."""
-    with conn, ThreadPoolExecutor(1) as indexer:
+    """While SQLite indexes and commits one batch, Python reads and parses the next."""
+    with conn, ThreadPoolExecutor(1) as worker:
         conn.execute("begin immediate")
         if progress(conn, scope) != before:
             raise _overtaken()
@@ -93,28 +93,32 @@ def write(
         )
         recorder = Recorder(conn, scope)
         start = recorder.next_version
-        batches = _batches(events)
-        upcoming = next(batches, None)
-        while upcoming:
-            (batch, ends_a_commit), first = upcoming, recorder.next_version
+        finishing = None
+        for batch, ends_a_commit in _batches(events):
+            if finishing:
+                finishing.result()
+            if not conn.in_transaction:
+                conn.execute("begin immediate")
+                if _data_version(conn) != state:
+                    raise _overtaken()
+            first = recorder.next_version
             for event in batch:
                 if isinstance(event, Commit):
                     recorder.begin(event)
                 else:
                     recorder.apply(event)
             batch.clear()
-            indexing = indexer.submit(target.index_text, conn, first)
-            upcoming = next(batches, None)
-            indexing.result()
-            target.count_tokens(conn, first)
-            ledger.add(conn, first, recorder.closed)
-            recorder.closed.clear()
-            if ends_a_commit and upcoming:
-                conn.execute("commit")
-                conn.execute("begin immediate")
-                if _data_version(conn) != state:
-                    raise _overtaken()
+            finishing = worker.submit(_finish, conn, first, recorder.take_closed(), ends_a_commit)
+        if finishing:
+            finishing.result()
     return Outcome(recorder.next_version - start, recorder.counts, recorder.warnings)
+
+
+def _finish(conn: sqlite3.Connection, first: int, closed: list[int], commit: bool) -> None:
+    target.index_text(conn, first)
+    ledger.add(conn, first, closed)
+    if commit:
+        conn.commit()
 
 
 def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:

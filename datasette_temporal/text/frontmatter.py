@@ -18,6 +18,7 @@ from . import words
 MOST_CHARACTERS = 256 * 1024
 MOST_EXPANDED_CHARACTERS = 1024 * 1024
 DEEPEST = 50
+_SHORT = 2000
 
 _OPENING = re.compile(r"\s*?(?<![^\r\n])(---+|\+\+\++)[ \t]*(?:\r\n?|\n)")
 # Each begins at the line end before the rule, which the regex engine can skip ahead to.
@@ -84,8 +85,9 @@ def _read_toml(source: str) -> Frontmatter:
 
 def _read_yaml(source: str) -> Frontmatter | None:
     # YAML forbids indenting with tabs, and a no-break space after a colon comes from pasting.
-    source = re.sub(r"^[ \t\xa0]+", lambda run: run[0].replace("\t", "  "), source, flags=re.M)
-    source = re.sub("(?<![^\n :\xa0-])\xa0", " ", source)
+    if "\t" in source or "\xa0" in source:
+        source = re.sub(r"^[ \t\xa0]+", lambda run: run[0].replace("\t", "  "), source, flags=re.M)
+        source = re.sub("(?<![^\n :\xa0-])\xa0", " ", source)
     try:
         fields = _load(source)
     except (yaml.YAMLError, ValueError) as error:
@@ -113,7 +115,9 @@ def _salvage(source: str, cause: str) -> Frontmatter | None:
 
 
 def _load(source: str) -> Any:
-    _check_limits(source)
+    # Without an alias, a short text can neither expand nor overflow the parser's stack.
+    if len(source) > _SHORT or ("&" in source and "*" in source):
+        _check_limits(source)
     return _as_text(YAMLHandler().load(source, Loader=_LOADER))
 
 
@@ -139,6 +143,8 @@ def _check_limits(source: str) -> None:
 
 
 def _as_text(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, str) and value.isascii():
+        return value
     if depth > DEEPEST:
         raise _PastLimit
     if isinstance(value, list):
