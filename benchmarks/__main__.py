@@ -1,3 +1,4 @@
+import compileall
 import os
 import platform
 import random
@@ -6,6 +7,8 @@ import tempfile
 from pathlib import Path
 
 import click
+
+import datasette_temporal
 
 from . import commands, routes, targets
 from .workspace import Workspace
@@ -29,9 +32,10 @@ def main(
 ) -> None:
     """Print each table of docs/performance.md. Questions are drawn afresh on every run."""
     folder.mkdir(parents=True, exist_ok=True)
-    print(
-        f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, {os.cpu_count()} cores"
-    )
+    # As pip does when it installs a wheel; an editable checkout may have no bytecode.
+    compileall.compile_dir(Path(datasette_temporal.__file__).parent, quiet=1)
+    software = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    print(f"{software}, {os.cpu_count()} cores")
     for name in parts or _PARTS:
         _PARTS[name].measure_all(Workspace(folder, corpora, seed), list(sizes), random.Random())
 

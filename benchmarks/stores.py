@@ -121,7 +121,7 @@ def write_mnemo(path: Path, history: Iterable[Event]) -> None:
             )
             if name:
                 conn.execute(
-                    "insert into memories values (?, ?, 'general', ?, ?, ?, ?, null, ?, null, null)",
+                    "insert into memories values (?, ?, 'fact', ?, ?, ?, ?, null, ?, null, null)",
                     [
                         name,
                         event.body[:5000],

@@ -8,7 +8,7 @@ import click
 from datasette import hookimpl
 
 from .cli import temporal
-from .web import menus, permissions, routes, served, stored_queries, table_filter
+from .web import menus, permissions, served, stored_queries, table_filter, urls
 
 
 @hookimpl
@@ -37,7 +37,12 @@ async def shutdown(datasette: Any) -> None:
 
 @hookimpl
 def register_routes() -> list[tuple[str, Any]]:
-    return [(routes.PATTERN, routes.respond)]
+    async def respond(datasette: Any, request: Any) -> Any:
+        from .web import routes  # not at start-up: it brings in every query
+
+        return await routes.respond(datasette, request)
+
+    return [(urls.PATTERN, respond)]
 
 
 @hookimpl

@@ -25,11 +25,11 @@ def register(conn: sqlite3.Connection, dialect: fts_query.Dialect | None = None)
         ("temporal_authority", -1, _authority),
     ]
     for_layouts: list[tuple[str, int, Callable[..., Any]]] = [
-        ("temporal_stored", 1, _stored),
-        ("temporal_tags", 1, _tags),
-        ("temporal_entity_name", 1, lambda name: entities.normalize(_text(name))),
-        ("temporal_ai_memory_entities", 1, _ai_memory_entities),
-        ("temporal_stem_hash", 1, links.stem_hash),
+        ("_temporal_stored", 1, _stored),
+        ("_temporal_tags", 1, _tags),
+        ("_temporal_entity_name", 1, lambda name: entities.normalize(_text(name))),
+        ("_temporal_ai_memory_entities", 1, _ai_memory_entities),
+        ("_temporal_stem_hash", 1, links.stem_hash),
     ]
     for name, arguments, function in public + for_layouts:
         # Deterministic also means that "now" is read once for a statement, not for each row.
@@ -88,9 +88,11 @@ def _authority(
 _stored = lru_cache(maxsize=8, typed=True)(instants.stored_instant)
 
 
+@lru_cache(maxsize=4096)
 def _tags(value: object) -> str:
     return json.dumps(entities.column_tags(value), ensure_ascii=False)
 
 
+@lru_cache(maxsize=64)
 def _ai_memory_entities(frontmatter: object) -> str:
     return json.dumps(entities.ai_memory_names(json_object(frontmatter)))

@@ -30,9 +30,11 @@ _NUMERIC = re.compile(
     r"(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)? ?(?P<half>[ap]m)?)?"
     rf"{_UTC}(?:(?P<sign> ?[-+]| ){_OFFSET})?"
 )
+# A dash after a month's name, as in 1-Oct-2026, is no offset.
+_NAMED_SIGN = r" ?\+|(?<=utc|gmt|:\d\d)-|(?<= )-|(?<=:\d\d) (?=[01]\d:?\d\d$)"
 _NAMED = re.compile(
     r"(?P<words>.*?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*?)"
-    rf"{_UTC}(?:(?P<sign> ?\+|(?<=utc|gmt)-|(?<= )-|(?<=:\d\d)-|(?<=:\d\d) (?=[01]\d:?\d\d$)){_OFFSET})?"
+    rf"{_UTC}(?:(?P<sign>{_NAMED_SIGN}){_OFFSET})?"
 )
 _USUAL = re.compile(r"\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d:\d\d(?:\.\d+)?(Z|[-+]\d\d:[0-5]\d)?")
 _AGO = re.compile(r"(\d{1,6}|an?) (second|minute|hour|day|week|month|year)s? ago")

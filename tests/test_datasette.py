@@ -113,7 +113,8 @@ async def test_running_out_of_time_names_the_way_out(tmp_path, monkeypatch):
         patched.setattr(reader, "time", SimpleNamespace(monotonic=lambda: next(hours)))
         assert "datasette temporal import" in await site.error("search", q="fact")
         assert "datasette temporal import" in (await site.get("/as_of_fts.json", q="fact")).text
-    assert (await site.json("snapshot"))["total"] == 30000
+    memory.add("one more", day(2))
+    assert (await site.json("snapshot"))["total"] == 30001
     monkeypatch.setattr(reader, "time", SimpleNamespace(monotonic=lambda: next(hours)))
     assert "datasette temporal import" in await site.error("search", q="fact")
 

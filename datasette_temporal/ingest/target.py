@@ -15,7 +15,6 @@ from ..layouts import native
 from ..store import fts_sizes
 
 _PAGE_CACHE_KB = 48_000
-_PAGE_BYTES = 16_384
 _LENGTHS_AT_ONCE = 50_000
 
 
@@ -35,7 +34,6 @@ def open_native(path: Path, create: bool) -> Iterator[sqlite3.Connection]:
                     "Only a store that `datasette temporal import` made can be written to."
                 )
     with closing(sql.connect(path, "rwc")) as conn:
-        conn.execute(f"pragma page_size = {_PAGE_BYTES}")
         conn.execute("pragma journal_mode = wal")
         # Some builds zero every freed page. Only a purge needs that, and it asks for it.
         conn.execute("pragma secure_delete = off")

@@ -80,7 +80,7 @@ def _windows(conn: sqlite3.Connection, pages: list[str]) -> str:
     # The five-step rule, for rows whose window ai-memory has not filled.
     valid_to = f"""
         case when {optional("valid_from")} is not null then {optional("valid_to")}
-            when s.id is not null then s.created_at
+            when s.rowid is not null then s.created_at
             when p.is_latest then null
             else coalesce({optional("superseded_at")}, {link_end}, p.updated_at) end
     """
@@ -131,7 +131,7 @@ _DOCUMENTS = """
 _PAGE_LINKS = f"""
     select p.rowid as version, l.link_type as type, l.to_path as target,
         coalesce(l.to_workspace, k.name) || '/' || coalesce(l.to_project, j.name) as scope,
-        temporal_stem_hash(l.to_path) as stem
+        _temporal_stem_hash(l.to_path) as stem
     from main.links l join main.pages p on p.id = l.from_page_id
     join {_PROJECTS} and j.id = p.project_id
 """
@@ -141,7 +141,7 @@ def frontmatter_links(unlinked: str = "1") -> str:
     """The entity links that pages `p` would have, going by their frontmatter."""
     return f"""
         select p.rowid as version, name.value as name, null as valid_from, null as valid_to
-        from main.pages p, json_each(temporal_ai_memory_entities(p.frontmatter_json)) name
+        from main.pages p, json_each(_temporal_ai_memory_entities(p.frontmatter_json)) name
         where {unlinked} and p.frontmatter_json != '{{}}'
     """
 

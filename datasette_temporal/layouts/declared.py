@@ -30,7 +30,7 @@ def layout(conn: sqlite3.Connection, declared: Declaration) -> Layout:
         table = f"(select row_number() over (order by {order}) as rowid, * from {table})"
     row_id = " || ',' || ".join(primary_key) or number
     row_id = f"cast({f'coalesce({row_id}, {number})' if numbered else row_id} as text)"
-    tags = f"temporal_tags(t.{quote(declared.tags)})" if declared.tags else "'[]'"
+    tags = f"_temporal_tags(t.{quote(declared.tags)})" if declared.tags else "'[]'"
     times = {"start": quote(declared.start), "end": _blank_as_null(declared.end)}
     return Layout(
         name=NAME,

@@ -98,23 +98,23 @@ _DOCUMENTS = f"""
         case when length(content) > {_TITLE_LENGTH}
             then rtrim(substr(content, 1, {_TITLE_LENGTH - 1})) || '…'
             else cast(content as text) end as title,
-        (select coalesce(group_concat(value, ', '), '') from json_each(temporal_tags(tags)))
+        (select coalesce(group_concat(value, ', '), '') from json_each(_temporal_tags(tags)))
             as header,
-        json_object('category', category, 'tags', json(temporal_tags(tags))) as frontmatter,
-        temporal_authority('', json_object('tags', json(temporal_tags(tags))), null, 0) as authority
+        json_object('category', category, 'tags', json(_temporal_tags(tags))) as frontmatter,
+        temporal_authority('', json_object('tags', json(_temporal_tags(tags))), null, 0) as authority
     from main.memories
 """
 
 _TAG_LINKS = """
     select m.rowid as version, tag.value as name, null as valid_from, null as valid_to
-    from main.memories m, json_each(temporal_tags(m.tags)) tag
+    from main.memories m, json_each(_temporal_tags(m.tags)) tag
 """
 
 
 def _graph_links(entities: str, links: str) -> str:
     return f"""
         union
-        select m.rowid, temporal_entity_name(e.name), null, null
+        select m.rowid, _temporal_entity_name(e.name), null, null
         from main.{links} l
         join main.memories m on m.id = l.memory_id
         join main.{entities} e on e.id = l.entity_id
@@ -123,8 +123,8 @@ def _graph_links(entities: str, links: str) -> str:
 
 def _edges(entities: str, edges: str) -> str:
     return f"""
-        select '{DEFAULT_SCOPE}' as scope, temporal_entity_name(a.name) as name,
-            r.relation_type as relation, temporal_entity_name(b.name) as other
+        select '{DEFAULT_SCOPE}' as scope, _temporal_entity_name(a.name) as name,
+            r.relation_type as relation, _temporal_entity_name(b.name) as other
         from main.{edges} r
         join main.{entities} a on a.id = r.source_id
         join main.{entities} b on b.id = r.target_id

@@ -7,7 +7,7 @@ from ..model import DEFAULT_SCOPE
 
 def read_time(column: str, unless: str = "0") -> str:
     """Microseconds, or null if `column` is null or unreadable."""
-    return f"case when {column} is not null and not ({unless}) then temporal_stored({column}) end"
+    return f"case when {column} is not null and not ({unless}) then _temporal_stored({column}) end"
 
 
 def window_columns(start_us: str, end_us: str, written_end: str) -> str:

@@ -100,7 +100,8 @@ def _candidates(store: Store, text: str) -> list[int]:
     if store.layout.fts:
         numbers += store.column(
             f"""
-            select w.version, min(w.valid_from) from {fts_leg.matching(store)} and {in_scope}
+            select w.version, min(w.valid_from)
+            from {fts_leg.matching(store, "windows")} and {in_scope}
             group by w.chain order by 2 desc limit :count
             """,
             match=" AND ".join(map(fts_query.quoted, said)),

@@ -60,7 +60,7 @@ def _cycles(store: Store, where: str) -> list[str]:
     return sorted(ids)
 
 
-_RULES = (
+RULES = (
     _Rule(
         "inverted_window",
         "A window ends before it starts.",
@@ -162,10 +162,10 @@ _RULES = (
 
 
 def check(store: Store) -> Report:
-    findings, unfinished = [], [rule.kind for rule in _RULES]
+    findings, unfinished = [], [rule.kind for rule in RULES]
     try:
         with timeouts():
-            for rule in _RULES:
+            for rule in RULES:
                 findings += _apply(store, rule, store.in_scope("w"))
                 unfinished.remove(rule.kind)
     except OutOfTime:
@@ -174,7 +174,7 @@ def check(store: Store) -> Report:
 
 
 def in_chain(store: Store, chain: int) -> list[Finding]:
-    rules = (rule for rule in _RULES if rule.per_chain)
+    rules = (rule for rule in RULES if rule.per_chain)
     return [finding for rule in rules for finding in _apply(store, rule, f"w.chain = {chain}")]
 
 

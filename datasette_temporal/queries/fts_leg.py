@@ -30,10 +30,10 @@ class _Phrase:
     weight: float  # its IDF times (k1 + 1) times its repeats: no row can score more for it
 
 
-def matching(store: Store) -> str:
-    """FROM and WHERE for the versions `w` that match :match. The index is `f`."""
+def matching(store: Store, table: str = "spans") -> str:
+    """FROM and WHERE for the rows `w` of `table` that match :match. The index is `f`."""
     fts = quote(require_index(store).table)
-    return f"main.{fts} f cross join windows w on w.version = f.rowid where f.{fts} match :match"
+    return f"main.{fts} f cross join {table} w on w.version = f.rowid where f.{fts} match :match"
 
 
 def rank(
@@ -74,59 +74,61 @@ class _Scorer:
         self.fts = quote(self.table)
         # The bound on rowid lets FTS5 stop reading where the future begins.
         self.rows = f"{matching(store)} and f.rowid <= :last and {lens.visible(store)}"
-        self.parameters = {"as_of": lens.as_of, "last": visible.last_version}
-
-    def select(self, match: str, score: str) -> None:
-        self.store.rows(
-            f"insert into scratch select w.version, {score} from {self.rows}",
-            match=match,
-            **self.parameters,
-        )
+        self.parameters = {
+            "as_of": lens.as_of,
+            "last": visible.last_version,
+            "average_now": fts_sizes.average_tokens(store.conn, self.table),
+            "average_then": visible.tokens / visible.versions,
+        }
 
     def least_placed(self) -> float:
         """The score that a version must reach to be among the best so far."""
         least = "select score from scratch order by score desc limit 1 offset :before"
         return self.store.value(least, before=self.count - 1) or 0.0
 
+    def select(self, match: str, score: str) -> None:
+        self._run(f"insert into scratch select w.version, {score} from {self.rows}", match=match)
+
     def score(self, query: FtsQuery) -> None:
+        repeats = Counter(query.phrases)
         closed = not query.any_phrase
         if closed:
             self.select(query.match, "0")
-        phrases = self._weigh(query)
+        elif len(repeats) == 1:
+            # A lone phrase's weight changes no order, so one pass both scores and counts.
+            (match,) = repeats
+            weight = self._weight(self._add(_Phrase(match, 1.0), closed=False), repeats[match])
+            self._run("delete from scratch where score < :cut", cut=self.least_placed() - _SLACK)
+            self._run("update scratch set score = score * :weight", weight=weight)
+            return
+        counted = {match: self._count(match) for match in repeats}
+        phrases = [
+            _Phrase(m, self._weight(rows, repeats[m])) for m, rows in counted.items() if rows
+        ]
+        phrases.sort(key=lambda phrase: -phrase.weight)
         for place, phrase in enumerate(phrases):
-            least = self.least_placed() - _SLACK
-            later = sum(other.weight for other in phrases[place + 1 :])
-            if phrase.weight + later < least:
+            cut = self.least_placed() - sum(each.weight for each in phrases[place:]) - _SLACK
+            if cut > 0:
                 closed = True
-                cut = least - phrase.weight - later
-                self.store.rows("delete from scratch where score < :cut", cut=cut)
+                self._run("delete from scratch where score < :cut", cut=cut)
             self._add(phrase, closed)
 
-    def _weigh(self, query: FtsQuery) -> list[_Phrase]:
-        phrases = []
-        for match, repeats in Counter(query.phrases).items():
-            rows = self.store.value(
-                f"select count(*) from {self.rows}", match=match, **self.parameters
-            )
-            idf = math.log((self.visible.versions - rows + 0.5) / (rows + 0.5))
-            if rows:
-                phrases.append(
-                    _Phrase(match, (idf if idf > 0 else _LEAST_IDF) * (_K1 + 1) * repeats)
-                )
-        return sorted(phrases, key=lambda phrase: -phrase.weight)
+    def _count(self, match: str) -> int:
+        return self.store.value(f"select count(*) from {self.rows}", match=match, **self.parameters)
 
-    def _add(self, phrase: _Phrase, closed: bool) -> None:
-        # With huge weights f / (f + K) is 1, which leaves bm25()'s constant factor.
+    def _weight(self, rows: int, repeats: int) -> float:
+        idf = math.log((self.visible.versions - rows + 0.5) / (rows + 0.5))
+        return (idf if idf > 0 else _LEAST_IDF) * (_K1 + 1) * repeats
+
+    def _add(self, phrase: _Phrase, closed: bool) -> int:
+        """Returns how many versions it scored."""
+        # With huge weights f / (f + K) is 1, so dividing by that call cancels bm25()'s IDF.
+        # What is left is f / (f + K), with K from the present average length; solve it for f.
         huge = ", 1e18" * len(column_names(self.store.conn, self.table))
-        ceiling = self.store.value(
-            f"select bm25({self.fts}{huge}) from main.{self.fts}(:match) limit 1",
-            match=phrase.match,
-        )
         # The plus stops SQLite from running the match again for each candidate.
         candidates = "and +f.rowid in (select version from scratch)" if closed else ""
-        # bm25() / ceiling is f / (f + K), with K from the present average length; solve for f.
         # The limits keep each subquery whole, so that its columns are computed once.
-        self.store.rows(
+        return self._run(
             f"""
             insert into scratch
             select version, :weight * f / (f + {_length_factor(":average_then")})
@@ -134,7 +136,8 @@ class _Scorer:
                 select version, tokens,
                     round({_length_factor(":average_now")} * share / (1 - share)) as f
                 from (
-                    select w.version, w.tokens, bm25(f.{self.fts}) / :ceiling as share
+                    select w.version, w.tokens,
+                        bm25(f.{self.fts}) / bm25(f.{self.fts}{huge}) as share
                     from {self.rows} {candidates} limit -1 offset 0
                 ) limit -1 offset 0
             ) where true
@@ -142,11 +145,10 @@ class _Scorer:
             """,
             match=phrase.match,
             weight=phrase.weight,
-            ceiling=ceiling,
-            average_now=fts_sizes.average_tokens(self.store.conn, self.table),
-            average_then=self.visible.tokens / self.visible.versions,
-            **self.parameters,
         )
+
+    def _run(self, statement: str, **parameters: object) -> int:
+        return self.store.conn.execute(statement, self.parameters | parameters).rowcount
 
 
 def _length_factor(average: str) -> str:

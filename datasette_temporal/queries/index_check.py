@@ -5,6 +5,7 @@ import json
 from ..layouts.declaration import fts_option
 from ..sql import column_names, definition, quote
 from ..store.reader import Store
+from ..store.schema import SPAN_COLUMNS
 
 _MOST_TERMS_TRACED = 2000
 
@@ -19,8 +20,15 @@ def miscounted_scopes(store: Store, where: str) -> list[str]:
                 union all
                 select scope, -started, -ended from ledger w where {where}
             ) group by scope having sum(started) or sum(ended)
+            union
+            select w.scope from windows w left join spans s on s.version = w.version
+            where {where} and ({_prefixed("w")}) is not ({_prefixed("s")})
         )
     """)
+
+
+def _prefixed(alias: str) -> str:
+    return ", ".join(f"{alias}.{column}" for column in SPAN_COLUMNS.split(", "))
 
 
 def out_of_step(store: Store, where: str) -> list[str]:

@@ -32,7 +32,7 @@ class Lens:
         return " and ".join(conditions)
 
     def visible(self, store: Store) -> str:
-        """A condition on `windows w`."""
+        """A condition on `windows w` or `spans w`."""
         return f"{holds('w')} and {self.unhidden()} and {store.in_scope('w')}"
 
     def ever_visible(self, store: Store) -> str:

@@ -1,6 +1,7 @@
 """Give a connection the tables and views that queries use, from a layout's SQL."""
 
 import sqlite3
+from functools import lru_cache
 
 from ..layouts import Layout, views
 from ..sql import quote
@@ -19,7 +20,7 @@ _VIEWS = (
 
 
 def register_functions(conn: sqlite3.Connection) -> None:
-    conn.create_function("row_tokens", 1, fts_sizes.row_tokens, deterministic=True)
+    conn.create_function("row_tokens", 1, lru_cache(4096)(fts_sizes.row_tokens), deterministic=True)
     conn.create_function("chain_of", 2, lambda *page: hash(page), deterministic=True)
 
 
@@ -57,7 +58,7 @@ def _derive(conn: sqlite3.Connection, layout: Layout) -> None:
         )
         select w.version, w.valid_from, w.valid_to, w.expires_at, w.archived_at, s.scope,
             row_tokens({sizes}), chain_of(s.scope, w.key), w.successor, w.ending, w.end_unknown,
-            w.edited_at, temporal_stem_hash(w.key), w.key, w.id,
+            w.edited_at, _temporal_stem_hash(w.key), w.key, w.id,
             case when w.successor is null then w.superseded_by end
         from ({layout.windows}) w cross join scopes s on s.name = w.scope
     """)

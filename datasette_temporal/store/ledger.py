@@ -1,8 +1,10 @@
-"""Keep the ledger, and each scope's summary, in step with the windows."""
+"""Keep the ledger, the spans and each scope's summary in step with the windows."""
 
 import json
 import sqlite3
 from collections.abc import Collection
+
+from .schema import SPAN_COLUMNS
 
 PERIOD_BITS = 36
 
@@ -13,10 +15,10 @@ _TALLY = f"""
         min(at), max(at), max(version)
     from (
         select valid_from as at, scope, 1 as started, tokens, version
-        from windows where {{started}}
+        from spans where {{started}}
         union all
         select max(valid_from, valid_to), scope, 0, -tokens, 0
-        from windows where {{ended}}
+        from spans where {{ended}}
     )
     where at is not null
     group by 1, 2
@@ -32,15 +34,18 @@ _TALLY = f"""
 
 def add(conn: sqlite3.Connection, first_new: int, closed: Collection[int]) -> None:
     """Count the versions numbered from `first_new`, and the ends of those in `closed`."""
-    conn.execute(
-        _TALLY.format(started="version >= ?", ended="version in (select value from json_each(?))"),
-        [first_new, json.dumps(list(closed))],
-    )
+    started, ended = "version >= :first", "version in (select value from json_each(:closed))"
+    changed = {"first": first_new, "closed": json.dumps(list(closed))}
+    for which in (started, ended):
+        conn.execute(
+            f"replace into spans select {SPAN_COLUMNS} from windows where {which}", changed
+        )
+    conn.execute(_TALLY.format(started=started, ended=ended), changed)
     conn.execute(
         """
         update scopes set
             versions = versions + (
-                select count(*) from windows w where version >= ? and w.scope = scopes.scope
+                select count(*) from spans w where version >= ? and w.scope = scopes.scope
             )
         """,
         [first_new],
@@ -50,11 +55,13 @@ def add(conn: sqlite3.Connection, first_new: int, closed: Collection[int]) -> No
 
 def rebuild(conn: sqlite3.Connection) -> None:
     conn.execute("delete from ledger")
-    conn.execute(_TALLY.format(started="1", ended="+valid_to is not null"))
+    conn.execute("delete from spans")
+    conn.execute(f"insert into spans select {SPAN_COLUMNS} from windows")
+    conn.execute(_TALLY.format(started="1", ended="valid_to is not null"))
     conn.execute("update scopes set versions = 0, first_recorded = null, last_recorded = null")
     conn.execute("""
         update scopes set versions = counted.versions
-        from (select scope, count(*) as versions from windows group by scope) counted
+        from (select scope, count(*) as versions from spans group by scope) counted
         where counted.scope = scopes.scope
     """)
     _summarize(conn)

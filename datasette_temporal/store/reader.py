@@ -17,8 +17,8 @@ from ..model import Scope
 from . import derive
 
 # Deriving the tables serves every later question too, so it gets this many time limits.
-DERIVING_ALLOWANCE = 30
-_PAGE_CACHE_KB = 24_000
+DERIVING_ALLOWANCE = 60
+_PAGE_CACHE_KB = 40_000
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,7 @@ class _Session:
         self._declared = declared
         self._layout: Layout | None = None
         self._state: object = None
+        self._too_slow: object = None  # the state that could not be derived in time
         conn.isolation_level = None
         conn.text_factory = lambda data: str(data, "utf-8", "replace")
         functions.register(conn)
@@ -173,9 +174,17 @@ class _Session:
         derive.clear(self.conn)
         with self._pinned():
             layout = layouts.require(self.conn, self._declared)
+            state = self._current_state(layout)
+            if state == self._too_slow:
+                raise OutOfTime
             self.limit(deriving_seconds)
-            derive.prepare(self.conn, layout)
-            self._layout, self._state = layout, self._current_state(layout)
+            try:
+                with timeouts():
+                    derive.prepare(self.conn, layout)
+            except OutOfTime:
+                self._too_slow = state
+                raise
+            self._layout, self._state = layout, state
             yield layout
 
     def _current_state(self, layout: Layout) -> object:

@@ -22,7 +22,6 @@ TABLES = (
         author text,
         subject text
     )""",
-    # What a search reads for every match comes first, so that SQLite decodes no further.
     """create table {schema}.windows (
         version integer primary key,
         valid_from integer,             -- microseconds, UTC; null if unreadable
@@ -43,6 +42,16 @@ TABLES = (
         key text not null,
         id text not null,
         missing_successor text          -- a pointer that leads to no version
+    )""",
+    # What a search reads for every match. At a quarter of the width, it stays in the page cache.
+    """create table {schema}.spans (
+        version integer primary key,
+        valid_from integer,
+        valid_to integer,
+        expires_at integer,
+        archived_at integer,
+        scope integer not null,
+        tokens integer not null
     )""",
     """create table {schema}.entities (
         entity integer primary key,
@@ -71,6 +80,7 @@ TABLES = (
     ) without rowid""",
 )
 
+SPAN_COLUMNS = "version, valid_from, valid_to, expires_at, archived_at, scope, tokens"
 CAN_HIDE = "(expires_at is not null or archived_at is not null)"
 
 INDEXES = (

@@ -9,6 +9,9 @@ from typing import Any
 _LONGEST_NAME = 64
 _MOST_TOKENS = 12
 _MOST_AI_MEMORY_NAMES = 10
+_CONTROL = re.compile("[\0-\x1f]")
+_COMMA = re.compile("[,;，、]")
+_AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str)
 
 
 def normalize(name: str) -> str:
@@ -18,13 +21,13 @@ def normalize(name: str) -> str:
 def names(values: Iterable[object]) -> list[str]:
     """The usable names among `values`, in order and without repeats."""
     spelled = (normalize(value) for value in values if isinstance(value, str))
-    return [name for name in dict.fromkeys(spelled) if name and not re.search("[\0-\x1f]", name)]
+    return [name for name in dict.fromkeys(spelled) if name and not _CONTROL.search(name)]
 
 
 def split_tags(value: object) -> list[str]:
     """Tags as people write them: a list, or one string with commas or spaces."""
     if isinstance(value, str):
-        value = re.split("[,;，、]", value) if re.search("[,;，、]", value) else value.split()
+        value = _COMMA.split(value) if _COMMA.search(value) else value.split()
     if not isinstance(value, list):
         return []
     written = (str(tag) for tag in value if isinstance(tag, str | int | float))
@@ -36,7 +39,7 @@ def column_tags(value: object) -> list[str]:
     if not isinstance(value, str):
         return []
     try:
-        return split_tags(json.loads(value, parse_float=str, parse_int=str))
+        return split_tags(_AS_WRITTEN.decode(value))
     except (ValueError, RecursionError):
         return split_tags(value)
 

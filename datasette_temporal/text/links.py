@@ -18,7 +18,7 @@ WIKI_LINK = re.compile(
 
 _SCHEME = r"[a-zA-Z][a-zA-Z0-9+.-]{0,30}:|//|#"
 _HREF = re.compile(rf"\](?:\(|: ) ?(?:<([^<>\n]{{1,500}})>|(?!{_SCHEME})([^\s()<>]{{1,500}}))")
-_PAGE_SUFFIX = re.compile(r"\.(?:md|markdown|html)$", re.IGNORECASE)
+_PAGE_SUFFIXES = (".md", ".markdown", ".html")
 _OTHER_SUFFIX = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{0,4}$")
 
 
@@ -35,7 +35,7 @@ def href_target(folder: str, href: str) -> str | None:
     path = unquote(re.split("[#?]", href)[0])
     if not path or re.match(_SCHEME, href):
         return None
-    if _OTHER_SUFFIX.search(path) and not _PAGE_SUFFIX.search(path):
+    if _OTHER_SUFFIX.search(path) and not path.lower().endswith(_PAGE_SUFFIXES):
         return None
     if path.startswith("/"):
         # A published site's root is often a folder inside the repository.
@@ -56,7 +56,7 @@ def relation_target(key: str, written: str) -> str:
 
 def stem(key: str) -> str:
     """What a page is called for short: its file name, or its folder's for an index."""
-    return posixpath.basename(_page_name(key))
+    return _page_name(key).rpartition("/")[2]
 
 
 @lru_cache(maxsize=4096)
@@ -79,7 +79,8 @@ def distance(target: str, key: str, folder: str) -> tuple[int, int] | None:
 
 
 def _page_name(path: str) -> str:
-    return re.sub(r"/(?:index|readme)$", "", _PAGE_SUFFIX.sub("", path), flags=re.IGNORECASE)
+    name = path.rpartition(".")[0] if path.lower().endswith(_PAGE_SUFFIXES) else path
+    return name.rpartition("/")[0] if name.lower().endswith(("/index", "/readme")) else name
 
 
 def _loose(name: str) -> str:

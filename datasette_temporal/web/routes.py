@@ -16,16 +16,14 @@ from .question import Question
 from .served import Served
 from .urls import Urls
 
-PATTERN = (
-    rf"^/(?P<database>[^/.]+)/-/temporal(?:/(?P<route>{'|'.join(ROUTES)})?)?"
-    r"(?:\.(?P<form>json|md))?$"
-)
 _WITH_SCRUBBER = ("overview", "search", "snapshot", "entities")
 
 
 async def respond(datasette: Any, request: Any) -> Any:
     store = await _permitted_store(datasette, request)
     call = _Call(datasette, request, store)
+    if call.route not in ROUTES:
+        raise NotFound(f"There is no such page. There are: {', '.join(ROUTES)}.")
     if call.form == "md" and call.route not in report.ROUTES:
         raise NotFound(f"There is a Markdown report for: {', '.join(report.ROUTES)}.")
     try:

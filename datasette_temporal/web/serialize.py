@@ -11,7 +11,7 @@ from .urls import Urls
 Json = dict[str, Any]
 
 
-def version(urls: Urls, found: Version) -> Json:
+def window(found: Version) -> Json:
     return {
         "id": found.id,
         "key": found.key,
@@ -21,6 +21,11 @@ def version(urls: Urls, found: Version) -> Json:
         "valid_to": iso_or_none(found.valid_to_us),
         "superseded_by": found.superseded_by,
         "ending": found.ending,
+    }
+
+
+def version(urls: Urls, found: Version) -> Json:
+    return window(found) | {
         "end_unknown": found.end_unknown,
         "entities": found.entities,
         "expires_at": iso_or_none(found.expires_at_us),

@@ -1,5 +1,6 @@
 """Which of Datasette's databases are stores, and the way to read each."""
 
+import asyncio
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -38,8 +39,10 @@ class Served:
     async def read(
         self, answer: Callable[[Store], Result], scope: str = "", private: bool = False
     ) -> Result:
-        """Runs on one of Datasette's SQL threads, with a connection of the reader's."""
-        return await self.db.execute_fn(lambda _: self.read_now(answer, scope, private))
+        if self.layout and self.layout.indexed:
+            return await self.db.execute_fn(lambda _: self.read_now(answer, scope, private))
+        # These take turns and may wait for a derivation, which must not hold Datasette's threads.
+        return await asyncio.to_thread(self.read_now, answer, scope, private)
 
 
 def _known(datasette: Any) -> dict[Any, Served | None]:

@@ -12,7 +12,6 @@ from ..errors import TemporalError
 from ..instants import iso
 from ..sql import holds
 from . import permissions, served
-from .question import Question
 from .served import Served
 from .urls import Urls
 
@@ -41,6 +40,8 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
         raise BadRequest(_refusal(store))
     if len(set(request.args.getlist("_as_of"))) > 1:
         raise BadRequest("_as_of is given twice, with different values.")
+    from .question import Question  # not at start-up
+
     given = {"as_of": request.args["_as_of"], "tz": request.args.get("_tz", "")}
     private = permissions.sees_private(datasette, request.actor, store)
     try:

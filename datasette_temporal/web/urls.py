@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 from ..instants import iso
 from ..model import Version
 
+PATTERN = r"^/(?P<database>[^/.]+)/-/temporal(?:/(?P<route>\w+)?)?(?:\.(?P<form>json|md))?$"
+
 
 class Urls:
     def __init__(self, datasette: Any, database: str, scope: str = "") -> None:
