@@ -101,7 +101,8 @@ _DOCUMENTS = f"""
         (select coalesce(group_concat(value, ', '), '') from json_each(_temporal_tags(tags)))
             as header,
         json_object('category', category, 'tags', json(_temporal_tags(tags))) as frontmatter,
-        temporal_authority('', json_object('tags', json(_temporal_tags(tags))), null, 0) as authority
+        temporal_authority('', json_object('tags', json(_temporal_tags(tags))), null, 0)
+            as authority
     from main.memories
 """
 
