@@ -1,9 +1,7 @@
 """The `temporal` commands. Each imports what it runs, so that serving starts no slower."""
 
 import json
-import re
 import shlex
-import sqlite3
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -15,13 +13,13 @@ from . import config
 from .errors import TemporalError
 from .instants import iso_or_none, parse_instant
 from .model import DEFAULT_SCOPE
+from .terminal import Commands, say, say_some
+from .text.printing import count
 
 if TYPE_CHECKING:
     from .ingest.writer import Outcome
 
 _PATH = click.Path(path_type=Path)
-_MOST_LINES = 10
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _config_option = click.option(
     "-c",
@@ -32,55 +30,7 @@ _config_option = click.option(
 )
 
 
-def _printable(text: str) -> str:
-    """Stored text must not be able to move the cursor or recolour the terminal."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def _say(text: str = "", err: bool = False) -> None:
-    click.echo(_printable(text), err=err)
-
-
-def _say_some(lines: list[str], prefix: str, total: int | None = None, err: bool = False) -> None:
-    for line in lines[:_MOST_LINES]:
-        _say(prefix + line, err)
-    if (more := (total or len(lines)) - _MOST_LINES) > 0:
-        _say(f"{prefix}and {more:,} more", err)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:
-            message = _explain(sqlite3.OperationalError("interrupted"))
-        except (TemporalError, OSError, sqlite3.Error, UnicodeError) as error:
-            message = _explain(error)
-        raise click.ClickException(_printable(message))
-
-
-def _explain(error: Exception) -> str:
-    sound = "Whatever was not finished was undone; run the command again to carry on."
-    if isinstance(error, OSError):
-        return f"{error.filename or 'The system said'}: {error.strerror or error}."
-    if isinstance(error, UnicodeError):
-        return "An argument or a configuration file is not valid UTF-8."
-    if not isinstance(error, sqlite3.Error):
-        return str(error)
-    if "locked" in str(error):
-        return f"The database is locked by another program. {sound}"
-    if "interrupted" in str(error):
-        return f"Interrupted. {sound}"
-    if "disk is full" in str(error) or "disk I/O" in str(error):
-        return f"The disk is full or cannot be written to ({error}). {sound}"
-    return f"SQLite could not use the database: {error}."
-
-
-@click.group(cls=_Commands)
+@click.group(cls=Commands)
 def temporal() -> None:
     """Ask what a wiki or an agent's memory said at an instant."""
 
@@ -97,7 +47,7 @@ def demo(port: int, serve_options: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "demo.db")
         build(store)
-        _say(f"Open http://127.0.0.1:{port}/demo/-/temporal", err=True)
+        say(f"Open http://127.0.0.1:{port}/demo/-/temporal", err=True)
         with serve.make_context("serve", [str(store), "-p", str(port), *serve_options]) as context:
             serve.invoke(context)
 
@@ -129,21 +79,21 @@ def import_(source: Path, db: Path, config_file: Path | None, **options: str | N
 
 
 def _summarize(outcome: "Outcome", db: Path) -> None:
-    _say_some(outcome.warnings, "Warning: ", err=True)
+    say_some(outcome.warnings, "Warning: ", err=True)
     for notice in outcome.notices:
-        _say(notice)
+        say(notice)
     if outcome.versions or outcome.changes:
-        changes = ", ".join(f"{count:,} {change}" for change, count in outcome.changes.items())
-        _say(f"Recorded {_count(outcome.versions, 'version')} in {db}{changes and f': {changes}'}.")
+        changes = ", ".join(f"{number:,} {change}" for change, number in outcome.changes.items())
+        say(f"Recorded {count(outcome.versions, 'version')} in {db}{changes and f': {changes}'}.")
     else:
-        _say(f"Nothing new: 0 versions added to {db}.")
+        say(f"Nothing new: 0 versions added to {db}.")
     if outcome.warnings:
-        _say(f"{_count(len(outcome.warnings), 'warning')}, listed on the overview page.")
+        say(f"{count(len(outcome.warnings), 'warning')}, listed on the overview page.")
     _say_next(db)
 
 
 def _say_next(db: Path) -> None:
-    _say(f"Next: datasette {shlex.quote(f'./{db}' if str(db).startswith('-') else str(db))}")
+    say(f"Next: datasette {shlex.quote(f'./{db}' if str(db).startswith('-') else str(db))}")
 
 
 def _declared(config_file: Path | None, db: Path) -> dict[str, Any]:
@@ -182,21 +132,21 @@ def migrate_(db: Path, output: Path | None, dry_run: bool, **columns: str | None
     steps = migrate.plan_file(db, given, in_place=output is None)
     if output and output.exists():
         migrate.require_finished_copy(db, output, given)
-        _say(f"Nothing to change: {output} is already a migrated copy. Delete it for a fresh one.")
+        say(f"Nothing to change: {output} is already a migrated copy. Delete it for a fresh one.")
         return
     for step in steps:
-        _say(f"{step.description} ({_count(step.rows, 'row')})")
+        say(f"{step.description} ({count(step.rows, 'row')})")
     if not steps:
-        _say(f"Nothing to change: {db} is up to date.")
+        say(f"Nothing to change: {db} is up to date.")
     if dry_run:
-        _say("This was a dry run, so nothing was written.")
+        say("This was a dry run, so nothing was written.")
     elif output:
         migrate.to_copy(db, output, given)
-        _say(f"Wrote {output}.")
+        say(f"Wrote {output}.")
         _say_next(output)
     elif steps:
-        migrate.in_place(db, given, lambda backup: _say(f"Backup: {backup}"))
-        _say(f"Migrated {db}.")
+        migrate.in_place(db, given, lambda backup: say(f"Backup: {backup}"))
+        say(f"Migrated {db}.")
         _say_next(db)
 
 
@@ -220,10 +170,10 @@ def check_(db: Path, as_json: bool, config_file: Path | None) -> None:
         click.echo(json.dumps({"ok": not findings, "findings": findings}, indent=2))
     else:
         for finding in report.findings:
-            _say(f"{finding.kind}: {finding.problem} {finding.effect}")
-            _say_some(finding.ids, "  ", finding.count)
-        found = _count(len(report.findings), "finding") if report.findings else "No findings"
-        _say(f"{found} in {_count(versions, 'version')}.")
+            say(f"{finding.kind}: {finding.problem} {finding.effect}")
+            say_some(finding.ids, "  ", finding.count)
+        found = count(len(report.findings), "finding") if report.findings else "No findings"
+        say(f"{found} in {count(versions, 'version')}.")
     if report.findings:
         raise click.exceptions.Exit(1)
 
@@ -240,19 +190,15 @@ def purge_(db: Path, key: str, scope: str, yes: bool) -> None:
     doomed = purge.find(db, key, scope)
     if found := doomed.versions:
         first, last = (iso_or_none(found[end].valid_from_us) for end in (0, -1))
-        _say(
-            f"This erases {_count(len(found), 'version')}, recorded from {first} to {last}, under:"
-        )
+        say(f"This erases {count(len(found), 'version')}, recorded from {first} to {last}, under:")
         for name in dict.fromkeys(version.key for version in found):
-            _say(f"  {name}")
+            say(f"  {name}")
         if doomed.namesakes:
-            _say(
-                f"{_count(doomed.namesakes, 'earlier page')} once had this key too, and will stay."
-            )
+            say(f"{count(doomed.namesakes, 'earlier page')} once had this key too, and will stay.")
         if not yes:
             click.confirm("It cannot be undone. Erase them?", abort=True)
     purge.purge(db, doomed)
-    _say(
+    say(
         f"Purged {key}. Its source and any backups still have it."
         if found
         else f"{key} was already purged."

@@ -1,5 +1,6 @@
 """Small helpers for writing SQL and opening files."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,20 @@ def definition(conn: sqlite3.Connection, name: str) -> str:
         "select sql from main.sqlite_master where name = ? collate nocase", [name]
     ).fetchone()
     return row[0] if row else ""
+
+
+def fts_option(conn: sqlite3.Connection, fts: str, option: str) -> str | None:
+    value = r"""("(?:[^"]|"")*"|'(?:[^']|'')*'|\[[^]]*\]|\w+)"""
+    match = re.search(rf"\b{option}\s*=\s*{value}", definition(conn, fts), re.IGNORECASE)
+    if not match:
+        return None
+    mark = match[1][0]
+    return match[1][1:-1].replace(mark * 2, mark) if mark in "\"'[" else match[1]
+
+
+def has_rowid(conn: sqlite3.Connection, table: str) -> bool:
+    created = definition(conn, table)
+    return not re.search(r"^create\s+view|\)[^)]*without\s+rowid[^)]*$", created, re.IGNORECASE)
 
 
 def connect(path: Path, mode: str = "ro") -> sqlite3.Connection:

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from datasette.utils import StartupError
 
-from datasette_temporal.store import reader
+from datasette_temporal.web.stored_queries import QUERIES
 
 from .builders import AiMemory, Mnemo
 from .support import DATASETTE, ROOT, Site, day, execute, pick, script, temporal, write_files
@@ -107,15 +107,15 @@ async def test_running_out_of_time_names_the_way_out(tmp_path, monkeypatch):
         day(1),
     )
     site = Site(memory.path)
+    # A clock that runs ten hours ahead each time it is read.
+    clock = SimpleNamespace(monotonic=itertools.count(step=36_000).__next__)
     with monkeypatch.context() as patched:
-        # A clock that runs an hour ahead each time it is read.
-        hours = itertools.count(step=3600)
-        patched.setattr(reader, "time", SimpleNamespace(monotonic=lambda: next(hours)))
+        patched.setattr("datasette_temporal.store.reader.time", clock)
         assert "datasette temporal import" in await site.error("search", q="fact")
         assert "datasette temporal import" in (await site.get("/as_of_fts.json", q="fact")).text
     memory.add("one more", day(2))
     assert (await site.json("snapshot"))["total"] == 30001
-    monkeypatch.setattr(reader, "time", SimpleNamespace(monotonic=lambda: next(hours)))
+    monkeypatch.setattr("datasette_temporal.store.reader.time", clock)
     assert "datasette temporal import" in await site.error("search", q="fact")
 
 
@@ -143,14 +143,7 @@ async def test_functions(demo_site):
 
 async def test_stored_queries_open_blank_and_name_a_bad_instant(demo_store):
     site = Site(demo_store, settings={"default_allow_sql": False, "max_returned_rows": 5})
-    for name in (
-        "as_of_search",
-        "as_of_fts",
-        "as_of_entities",
-        "as_of_snapshot",
-        "version_chain",
-        "entity_history",
-    ):
+    for name in QUERIES:
         assert (await site.get(f"/{name}")).status_code == 200
         if name.startswith("as_of"):
             response = await site.get(f"/{name}.json", q="pool", as_of="2026-13-45")

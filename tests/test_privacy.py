@@ -2,17 +2,10 @@ import uuid
 
 import pytest
 
+from datasette_temporal.web.stored_queries import QUERIES
+
 from .builders import SECRET, AiMemory, Mnemo, declare
 from .support import Site, day, execute, pick, sample, temporal
-
-QUERIES = (
-    "as_of_search",
-    "as_of_fts",
-    "as_of_entities",
-    "as_of_snapshot",
-    "version_chain",
-    "entity_history",
-)
 
 
 @pytest.fixture

@@ -13,7 +13,8 @@ from ..layouts import native
 from ..progress import working
 from ..queries.coverage import coverage
 from ..store import ledger
-from ..store.reader import Store, open_file
+from ..store.reader import open_file
+from ..store.state import Store
 from ..text import words
 from . import target
 from .forms import index_columns

@@ -1,8 +1,8 @@
 """Import a repository's first-parent line."""
 
 import sqlite3
-from collections.abc import Generator
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
@@ -16,6 +16,9 @@ from . import markdown, repository, writer
 from .events import Change, Commit, Event, file_change
 from .repository import Entry, RawCommit, Repository
 from .target import open_native
+
+# git keeps every tree that it has read, so a long history is shared among several processes.
+_COMMITS_PER_PROCESS = 4000
 
 
 def import_git(source: Path, store: Path, scope: str, ref: str | None, path: str) -> writer.Outcome:
@@ -102,16 +105,9 @@ def _diverged(
 def _events(
     repo: Repository, line: list[str], before: writer.Progress, path: str
 ) -> Generator[Event, None, None]:
-    if not line:
-        return
     parent_at, now = before.last_at_us, now_us()
-    with ExitStack() as stack:
-        commits = stack.enter_context(closing(repo.commits(line[-1], before.last_hash)))
-        trees = stack.enter_context(closing(repo.changes(line, before.last_hash, path)))
-        edits, ahead = tee([edit for pair in pairs if (edit := _edit(*pair))] for pairs in trees)
-        blobs = (edit.blob for made in ahead for edit in made if edit.blob)
-        contents = stack.enter_context(closing(repo.contents(blobs, markdown.MOST_BYTES)))
-        for raw, made in tracked(zip(commits, edits, strict=True), len(line), "Commits"):
+    with closing(_commits(repo, line, before.last_hash, path)) as commits:
+        for raw, changes in tracked(commits, len(line), "Commits") if line else ():
             at, warning = _date(raw, parent_at, now)
             if parent_at is None and repo.is_cut_off(raw.hash):
                 warning = (
@@ -119,9 +115,25 @@ def _events(
                     f"{iso(at)}, and pages shown as added then may be older."
                 )
             yield Commit(at, raw.hash, raw.hash, raw.author, raw.subject, warning)
-            for key, blob, moved_from in made:
-                yield file_change(key, *next(contents), moved_from) if blob else Change(key)
+            yield from changes
             parent_at = at
+
+
+def _commits(
+    repo: Repository, line: list[str], parent: str | None, path: str
+) -> Generator[tuple[RawCommit, Iterator[Change]], None, None]:
+    """Each commit with its changes, which must be read before the next is taken."""
+    for start in range(0, len(line), _COMMITS_PER_PROCESS):
+        stretch = line[start : start + _COMMITS_PER_PROCESS]
+        with closing(repo.changes(stretch, parent, path)) as trees:
+            edits, ahead = tee(
+                [edit for pair in pairs if (edit := _edit(*pair))] for pairs in trees
+            )
+            blobs = (edit.blob for made in ahead for edit in made if edit.blob)
+            with closing(repo.contents(blobs, markdown.MOST_BYTES)) as contents:
+                for raw, made in zip(repo.commits(stretch), edits, strict=True):
+                    yield raw, (_change(edit, contents) for edit in made)
+        parent = stretch[-1]
 
 
 def _date(commit: RawCommit, parent_at: int | None, now: int) -> tuple[int, str | None]:
@@ -155,3 +167,10 @@ def _edit(old: Entry, new: Entry) -> _Edit | None:
     if old == new:  # only the file's mode changed
         return None
     return _Edit(new.path, new.blob, old.path if was_page and old.path != new.path else None)
+
+
+def _change(edit: _Edit, contents: Iterator[repository.Content]) -> Change:
+    if edit.blob is None:
+        return Change(edit.key)
+    size, content = next(contents)
+    return file_change(edit.key, size, content, edit.moved_from)

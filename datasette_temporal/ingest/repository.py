@@ -26,7 +26,11 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
-_SETTINGS = ("core.fsmonitor=false", f"core.attributesFile={os.devnull}", "core.bare=true")
+_SETTINGS = (
+    *("core.fsmonitor=false", f"core.attributesFile={os.devnull}", "core.bare=true"),
+    # Left alone, git maps whole packs into memory.
+    *("core.packedGitLimit=64m", "core.packedGitWindowSize=4m", "core.deltaBaseCacheLimit=48m"),
+)
 _RENAME_CANDIDATES = 10_000
 _CHUNK_BYTES = 1 << 16
 _BLOBS_ASKED_AHEAD = 60
@@ -94,61 +98,43 @@ class Repository:
         with self._run("rev-list", "--first-parent", "--reverse", head, "--") as git:
             return git.output.read().decode().split()
 
-    def commits(self, head: str, after: str | None) -> Generator[RawCommit, None, None]:
-        """The first-parent line, oldest first, from the commit that follows `after`."""
+    def commits(self, line: list[str]) -> list[RawCommit]:
         fields = "--format=%x00%ct%x00%an%x00%s%x00"
-        with self._run(
-            "rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", fields, head, "--"
-        ) as git:
-            parts = _split(git.output)
-            for heading, time, author, subject in zip(parts, parts, parts, parts, strict=False):
-                commit = heading.split()[-1].decode()
-                if after is None:
-                    seconds = int(time) if time.isdigit() else None
-                    yield RawCommit(
-                        commit,
-                        seconds,
-                        author.decode(errors="replace"),
-                        subject.decode(errors="replace"),
-                    )
-                elif commit == after:
-                    after = None
+        options = ("--no-walk=unsorted", "--stdin", "--encoding=UTF-8", fields)
+        with _lines_as_file(line) as names, self._run("rev-list", *options, stdin=names) as git:
+            parts = git.output.read().decode(errors="replace").split("\0")
+        return [
+            RawCommit(commit, int(time) if time.isdecimal() else None, author, subject)
+            for commit, time, author, subject in zip(
+                line, parts[1::4], parts[2::4], parts[3::4], strict=True
+            )
+        ]
 
     def changes(
         self, line: list[str], parent: str | None, path: str
     ) -> Generator[list[tuple[Entry, Entry]], None, None]:
         """For each commit of `line`, the files under `path` that differ from its first parent's."""
-        with tempfile.TemporaryFile() as pairs:
-            for commit in line:
-                pairs.write(f"{commit} {parent}\n".encode() if parent else f"{commit}\n".encode())
-                parent = commit
-            pairs.seek(0)
-            with self._run(
+        parents = zip(line, [parent, *line], strict=False)
+        with (
+            _lines_as_file(f"{commit} {older or ''}".strip() for commit, older in parents) as pairs,
+            self._run(
                 *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
                 *("--no-ext-diff", "--no-textconv", "-M", f"-l{_RENAME_CANDIDATES}"),
                 *(["--", f":(literal){path}"] if path else []),
                 stdin=pairs,
-            ) as git:
-                found: list[tuple[Entry, Entry]] | None = None
-                parts = _split(git.output)
-                for part in parts:
-                    if not part.startswith(b":"):
-                        if found is not None:
-                            yield found
-                        found = []
-                    elif found is not None:
-                        old_mode, new_mode, old_blob, new_blob, status = part[1:].decode().split()
-                        old_path = next(parts, b"")
-                        new_path = next(parts, b"") if status[0] == "R" else old_path
-                        found.append(
-                            (
-                                _entry(old_path, old_mode, old_blob),
-                                _entry(new_path, new_mode, new_blob),
-                            )
-                        )
-            # Only now that git has ended well is the last commit known to be whole.
-            if found is not None:
-                yield found
+            ) as git,
+        ):
+            parts = _split(git.output)
+            next(parts, None)  # the first commit's hash
+            found: list[tuple[Entry, Entry]] = []
+            for part in parts:
+                if part.startswith(b":"):
+                    found.append(_entries(part, parts))
+                else:
+                    yield found
+                    found = []
+        # Only now that git has ended well is the last commit known to be whole.
+        yield found
 
     def contents(self, blobs: Iterable[str], most_bytes: int) -> Generator[Content, None, None]:
         """Each blob's size, and its bytes unless there are more than `most_bytes`."""
@@ -218,8 +204,23 @@ def _read_blob(git: _Git, blob: str, most_bytes: int) -> Content:
     return size, content
 
 
+def _entries(record: bytes, paths: Iterator[bytes]) -> tuple[Entry, Entry]:
+    old_mode, new_mode, old_blob, new_blob, status = record[1:].decode().split()
+    old_path = next(paths, b"")
+    new_path = next(paths, b"") if status[0] == "R" else old_path
+    return _entry(old_path, old_mode, old_blob), _entry(new_path, new_mode, new_blob)
+
+
 def _entry(path: bytes, mode: str, blob: str) -> Entry:
     return Entry(path.decode(errors="backslashreplace"), blob if mode.startswith("100") else None)
+
+
+@contextmanager
+def _lines_as_file(lines: Iterable[str]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
+        file.seek(0)
+        yield file
 
 
 def _split(stream: IO[bytes]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ..errors import TemporalError
-from ..sql import column_names, definition, table_names
+from ..sql import column_names, definition, fts_option, has_rowid, table_names
 
 RECORD_TABLE = "_temporal_declaration"
 _REQUIRED = ("table", "key", "text", "start")
@@ -53,20 +53,6 @@ def resolve(conn: sqlite3.Connection, given: Mapping[str, Any]) -> Declaration:
         names["fts"] = _find("fts", given["fts"], tables, "the database has no such table")
         _check_index(conn, table, names["fts"])
     return Declaration(**names)
-
-
-def fts_option(conn: sqlite3.Connection, fts: str, option: str) -> str | None:
-    value = r"""("(?:[^"]|"")*"|'(?:[^']|'')*'|\[[^]]*\]|\w+)"""
-    match = re.search(rf"\b{option}\s*=\s*{value}", definition(conn, fts), re.IGNORECASE)
-    if not match:
-        return None
-    mark = match[1][0]
-    return match[1][1:-1].replace(mark * 2, mark) if mark in "\"'[" else match[1]
-
-
-def has_rowid(conn: sqlite3.Connection, table: str) -> bool:
-    created = definition(conn, table)
-    return not re.search(r"^create\s+view|\)[^)]*without\s+rowid[^)]*$", created, re.IGNORECASE)
 
 
 def _find(key: str, name: object, choices: list[str], cause: str) -> str:

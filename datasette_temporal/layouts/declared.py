@@ -3,10 +3,10 @@
 import sqlite3
 
 from ..model import DEFAULT_SCOPE
-from ..sql import column_names, quote
+from ..sql import column_names, fts_option, has_rowid, quote
 from ..text.fts_query import Dialect
 from .base import FullText, Layout, one_scope
-from .declaration import Declaration, fts_option, has_rowid
+from .declaration import Declaration
 from .times import read_time, unreadable_times, window_columns
 
 NAME = "declared"

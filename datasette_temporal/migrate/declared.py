@@ -9,14 +9,14 @@ from sqlite_utils import Database
 from ..errors import TemporalError
 from ..layouts import declaration, declared
 from ..layouts.declaration import Declaration
-from ..sql import definition, quote
+from ..sql import definition, has_rowid, quote
 from .steps import Step, row_count, statements
 
 _MOST_ROWS_NAMED = 5
 
 
 def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
-    if not declaration.has_rowid(conn, wanted.table):
+    if not has_rowid(conn, wanted.table):
         raise TemporalError(
             f"{wanted.table} is a view or a WITHOUT ROWID table, and an FTS5 index needs rowids. "
             "Declare it in the plugin's configuration, then copy it with import --config."

@@ -8,7 +8,7 @@ from datetime import UTC, tzinfo
 from ..errors import TemporalError
 from ..instants import FAR_US, parse_instant
 from ..model import Version
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import fts_query, words
 from . import fts_leg, versions
 
@@ -54,14 +54,12 @@ def resolve(store: Store, text: str, zone: tzinfo = UTC, parameter: str = "as_of
 
 
 def _recorded_at(store: Store, name: str) -> int:
-    visible = ", ".join(str(scope.number) for scope in store.visible_scopes)
-    times = store.column(
-        f"select valid_from from windows where id = :id and scope in ({visible})", id=name
-    )
+    visible = store.in_visible_scope("w")
+    times = store.column(f"select valid_from from windows w where id = :id and {visible}", id=name)
     if not times and len(name) >= _SHORTEST_PREFIX:
         times = store.column(
             f"""
-            select valid_from from windows where id between :id and :beyond and scope in ({visible})
+            select valid_from from windows w where id between :id and :beyond and {visible}
             union select at from commits where hash between :id and :beyond limit 2
             """,
             id=name.lower(),

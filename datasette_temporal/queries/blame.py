@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model import Version
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import diffs, words
 from . import versions
 

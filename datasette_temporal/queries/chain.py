@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model import Listing, Version
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import diffs
 from . import check, versions
 from .paging import Paging

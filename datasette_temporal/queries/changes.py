@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..errors import TemporalError
 from ..instants import FAR_US, iso
 from ..model import Listing, Origin, Version
-from ..store.reader import Store
+from ..store.state import Store
 from . import versions
 from .filters import Filter
 from .paging import Paging, token

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import OutOfTime
 from ..instants import FAR_US
-from ..store.reader import Store, timeouts
+from ..store.state import Store, timeouts
 from . import index_check
 
 MOST_ROWS_NAMED = 1000

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from ..store.ledger import PERIOD_BITS
-from ..store.reader import Store
+from ..store.state import Store
 
 MOST_WARNINGS = 1000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..instants import FAR_US
 from ..model import Absence, Listing
 from ..sql import holds
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import entities, fts_query
 from . import visibility
 from .paging import Paging

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from ..sql import holds
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import entities
 from .visibility import Lens
 

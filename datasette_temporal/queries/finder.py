@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 
 from ..errors import TemporalError
 from ..sql import quote
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import fts_query, words
 from . import versions
 

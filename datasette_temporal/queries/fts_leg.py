@@ -12,7 +12,7 @@ from typing import Literal
 
 from ..sql import column_names, quote
 from ..store import fts_sizes
-from ..store.reader import Store, require_index
+from ..store.state import Store, require_index
 from ..text.fts_query import FtsQuery
 from .visibility import Lens, Totals, totals
 

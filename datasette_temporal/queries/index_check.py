@@ -2,10 +2,9 @@
 
 import json
 
-from ..layouts.declaration import fts_option
-from ..sql import column_names, definition, quote
-from ..store.reader import Store
+from ..sql import column_names, definition, fts_option, quote
 from ..store.schema import SPAN_COLUMNS
+from ..store.state import Store
 
 _MOST_TERMS_TRACED = 2000
 

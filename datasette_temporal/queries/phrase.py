@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..instants import FAR_US
 from ..model import Listing, Version
-from ..store.reader import Store
+from ..store.state import Store
 from . import versions
 from .finder import Finder
 from .paging import Paging

@@ -8,7 +8,7 @@ from functools import cache
 from ..instants import FAR_US
 from ..model import Version
 from ..sql import holds
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import links, words
 from . import versions
 from .finder import Finder
@@ -134,13 +134,13 @@ def _linking(
     resolver: Resolver, version: Version, when: str, first_ever: bool = False
 ) -> list[Link]:
     store = resolver.store
-    visible = ", ".join(str(scope.number) for scope in store.visible_scopes)
     cursor = store.conn.execute(
         f"""
         select w.version, w.chain, w.key, l.type, l.target, {when}
         from page_links l cross join windows w on w.version = l.version
         cross join scopes s on s.scope = w.scope
-        where l.stem = :stem and coalesce(l.scope, s.name) = :scope and w.scope in ({visible})
+        where l.stem = :stem and coalesce(l.scope, s.name) = :scope
+            and {store.in_visible_scope("w")}
             and w.chain != :chain and {"w.valid_from is not null" if first_ever else when}
         order by w.valid_from, w.version, l.type = '{links.REFERENCES}'
         """,

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from ..model import Absence, Version
-from ..store.reader import Store, require_index
+from ..store.state import Store, require_index
 from ..text import fts_query, ranking, snippets
 from . import entity_leg, fts_leg, versions, visibility
 from .visibility import Lens

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..instants import FAR_US
 from ..model import Absence, Listing, Version
-from ..store.reader import Store
+from ..store.state import Store
 from . import versions, visibility
 from .filters import LINKS_TO_ENTITY, Filter
 from .paging import Paging

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..instants import FAR_US
 from ..model import Listing, Version
-from ..store.reader import Store
+from ..store.state import Store
 from ..text import diffs, entities, fts_query
 from . import finder, versions
 from .filters import LINKS_TO_ENTITY

@@ -13,7 +13,7 @@ from ..functions import json_object
 from ..instants import iso
 from ..model import Document, Origin, Version
 from ..sql import holds
-from ..store.reader import Store
+from ..store.state import Store
 from ..text.links import stem_hash
 
 _VERSIONS = """

@@ -6,8 +6,8 @@ from ..instants import iso
 from ..model import Absence, Archived
 from ..sql import holds
 from ..store.ledger import PERIOD_BITS
-from ..store.reader import Store
 from ..store.schema import CAN_HIDE
+from ..store.state import Store
 
 
 @dataclass(frozen=True)

@@ -6,86 +6,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import functions, layouts, sql
-from ..errors import Missing, OutOfTime, TemporalError
+from ..errors import Missing, OutOfTime
 from ..layouts import Layout
 from ..model import Scope
 from . import derive
+from .state import Store, timeouts
 
 # Deriving the tables serves every later question too, so it gets this many time limits.
 DERIVING_ALLOWANCE = 60
 _PAGE_CACHE_KB = 40_000
-
-
-@dataclass(frozen=True)
-class Store:
-    """One state of a store, narrowed to the scopes that the asker chose and may see."""
-
-    conn: sqlite3.Connection
-    layout: Layout
-    scopes: list[Scope]
-    visible_scopes: list[Scope]
-    whole: bool  # no scope is left out
-    shows_private: bool
-    deadline: float
-
-    def in_scope(self, alias: str) -> str:
-        numbers = ", ".join(str(scope.number) for scope in self.scopes)
-        return "1" if self.whole else f"+{alias}.scope in ({numbers})"
-
-    def rows(self, statement: str, **parameters: Any) -> list[Any]:
-        return self.conn.execute(statement, parameters).fetchall()
-
-    def row(self, statement: str, **parameters: Any) -> Any:
-        with closing(self.conn.execute(statement, parameters)) as cursor:
-            return cursor.fetchone()
-
-    def column(self, statement: str, **parameters: Any) -> list[Any]:
-        return [row[0] for row in self.conn.execute(statement, parameters)]
-
-    def value(self, statement: str, **parameters: Any) -> Any:
-        row = self.row(statement, **parameters)
-        return row[0] if row else None
-
-    def check_time(self) -> None:
-        """For Python loops, which SQLite's progress handler cannot interrupt."""
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
-
-    @property
-    def first_recorded_us(self) -> int | None:
-        firsts = (scope.first_recorded_us for scope in self.scopes)
-        return min((at for at in firsts if at is not None), default=None)
-
-    @property
-    def last_recorded_us(self) -> int | None:
-        return max(self._lasts(), default=None)
-
-    @property
-    def settled_until_us(self) -> int | None:
-        """From this instant on, the next write to some scope can change an answer."""
-        return min(self._lasts(), default=None)
-
-    def is_provisional(self, as_of: int) -> bool:
-        return as_of >= min(self._lasts(), default=as_of)
-
-    def _lasts(self) -> list[int]:
-        return [s.last_recorded_us for s in self.scopes if s.last_recorded_us is not None]
-
-
-@contextmanager
-def timeouts() -> Iterator[None]:
-    """Turn SQLite's interruption into OutOfTime."""
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
-            raise OutOfTime from None
-        raise
 
 
 class Reader:
@@ -219,13 +152,3 @@ def _narrowed(
         raise Missing(f"There is no scope {wanted!r}. This store has: {names}.")
     shows_private = shows_private or layout.public_tables is None
     return Store(conn, layout, chosen, visible, len(chosen) == len(rows), shows_private, deadline)
-
-
-def require_index(store: Store) -> layouts.base.FullText:
-    if store.layout.fts:
-        return store.layout.fts
-    raise TemporalError(
-        f"Search needs an FTS5 index on {store.layout.table}, and there is none. Add one with: "
-        "datasette temporal migrate DB --table T --key COL --time COL --text COL. "
-        "Or name an existing one as 'fts' in the plugin's configuration."
-    )

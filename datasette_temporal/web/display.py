@@ -8,8 +8,9 @@ from ..instants import DAY_US, SECOND_US, is_printable, iso, now_us
 from ..model import Version
 from ..queries.related import MOST_LISTED
 from ..text.diffs import Block
+from ..text.printing import count
 
-__all__ = ["MOST_LISTED", "iso"]
+__all__ = ["MOST_LISTED", "count", "iso"]
 
 _UNITS = (
     (730 * DAY_US, 365.25 * DAY_US, "year"),
@@ -33,10 +34,6 @@ def time(instant_us: int | None) -> Markup:
     if instant_us is None:
         return Markup("an unreadable time")
     return Markup('<time datetime="{}">{} UTC</time>').format(iso(instant_us), clock(instant_us))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(start_us: int, end_us: int | None) -> str:

@@ -11,7 +11,7 @@ from ..queries import anchors, versions
 from ..queries.filters import Filter
 from ..queries.paging import Paging
 from ..queries.visibility import Lens
-from ..store.reader import Store
+from ..store.state import Store
 from ..text.fts_query import checked_length
 
 Choice = TypeVar("Choice", bound=str)

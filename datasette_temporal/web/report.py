@@ -11,6 +11,7 @@ from ..queries import versions
 from ..queries.changes import Bulk
 from ..queries.coverage import coverage
 from ..text import diffs, words
+from ..text.printing import printable
 from . import display
 from .question import Question
 from .urls import Urls
@@ -18,24 +19,20 @@ from .urls import Urls
 ROUTES = ("search", "chain", "changes", "phrase")
 _MOST_QUOTED = 2000
 _MOST_NAMED = 20
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 Lines = Iterator[str]
 Context = dict[str, Any]
 
 
 def code(text: str) -> str:
-    text = _CONTROL.sub("\N{REPLACEMENT CHARACTER}", " ".join(text.split()))
+    text = printable(" ".join(text.split()))
     fence = _fence(text, 1)
     padding = " " if "`" in text or not text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def quoted(text: str) -> Lines:
-    shown = [
-        _CONTROL.sub("\N{REPLACEMENT CHARACTER}", line)
-        for line in words.lines(text.strip()[:_MOST_QUOTED])
-    ]
+    shown = [printable(line) for line in words.lines(text.strip()[:_MOST_QUOTED])]
     fence = _fence("\n".join(shown), 3)
     yield from ("", *(f"> {line}" for line in (f"{fence}text", *shown, fence)), "")
     if len(text.strip()) > _MOST_QUOTED:

@@ -9,7 +9,7 @@ from datasette.utils import add_cors_headers, error_body
 from ..errors import Missing, TemporalError
 from ..queries import coverage
 from ..queries.anchors import NeedsChoice
-from ..store.reader import Store
+from ..store.state import Store
 from . import charts, display, permissions, report, serialize, served
 from .answers import ROUTES
 from .question import Question

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..instants import iso, iso_or_none
 from ..model import Absence, Version
-from ..store.reader import Store
+from ..store.state import Store
 from .urls import Urls
 
 Json = dict[str, Any]

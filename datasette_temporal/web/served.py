@@ -13,7 +13,8 @@ from datasette.utils import ConnectionProblem, StartupError
 from .. import config, connection, layouts, sql
 from ..errors import TemporalError
 from ..layouts import Layout
-from ..store.reader import Reader, Store
+from ..store.reader import Reader
+from ..store.state import Store
 
 Result = TypeVar("Result")
 

@@ -8,7 +8,7 @@ from ..model import Listing, Version
 from ..queries import chain, entity_leg, fts_leg, search, snapshot, timeline, versions
 from ..queries.filters import Filter
 from ..queries.paging import Paging
-from ..store.reader import Store, require_index
+from ..store.state import Store, require_index
 from ..text import fts_query
 from . import serialize
 from .question import Question

@@ -12,7 +12,7 @@ from ...queries import chain as chain_query
 from ...queries import diff as diff_query
 from ...queries import related, versions
 from ...queries.coverage import warnings_about
-from ...store.reader import timeouts
+from ...store.state import timeouts
 from .. import charts, markdown, serialize
 from ..question import Question
 from ..urls import Urls

@@ -1,0 +1,96 @@
+"""One state of a store, which is what every query is given."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import OutOfTime, TemporalError
+from ..layouts.base import FullText, Layout
+from ..model import Scope
+
+
+@dataclass(frozen=True)
+class Store:
+    """One state of a store, narrowed to the scopes that the asker chose and may see."""
+
+    conn: sqlite3.Connection
+    layout: Layout
+    scopes: list[Scope]
+    visible_scopes: list[Scope]
+    whole: bool  # no scope is left out
+    shows_private: bool
+    deadline: float
+
+    def in_scope(self, alias: str) -> str:
+        return "1" if self.whole else _among(alias, self.scopes)
+
+    def in_visible_scope(self, alias: str) -> str:
+        """For links and anchors, which may lead out of the chosen scope."""
+        return _among(alias, self.visible_scopes)
+
+    def rows(self, statement: str, **parameters: Any) -> list[Any]:
+        return self.conn.execute(statement, parameters).fetchall()
+
+    def row(self, statement: str, **parameters: Any) -> Any:
+        with closing(self.conn.execute(statement, parameters)) as cursor:
+            return cursor.fetchone()
+
+    def column(self, statement: str, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self.conn.execute(statement, parameters)]
+
+    def value(self, statement: str, **parameters: Any) -> Any:
+        row = self.row(statement, **parameters)
+        return row[0] if row else None
+
+    def check_time(self) -> None:
+        """For Python loops, which SQLite's progress handler cannot interrupt."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    @property
+    def first_recorded_us(self) -> int | None:
+        firsts = (scope.first_recorded_us for scope in self.scopes)
+        return min((at for at in firsts if at is not None), default=None)
+
+    @property
+    def last_recorded_us(self) -> int | None:
+        return max(self._lasts(), default=None)
+
+    @property
+    def settled_until_us(self) -> int | None:
+        """From this instant on, the next write to some scope can change an answer."""
+        return min(self._lasts(), default=None)
+
+    def is_provisional(self, as_of: int) -> bool:
+        return as_of >= min(self._lasts(), default=as_of)
+
+    def _lasts(self) -> list[int]:
+        return [s.last_recorded_us for s in self.scopes if s.last_recorded_us is not None]
+
+
+def _among(alias: str, scopes: list[Scope]) -> str:
+    return f"+{alias}.scope in ({', '.join(str(scope.number) for scope in scopes)})"
+
+
+@contextmanager
+def timeouts() -> Iterator[None]:
+    """Turn SQLite's interruption into OutOfTime."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
+            raise OutOfTime from None
+        raise
+
+
+def require_index(store: Store) -> FullText:
+    if store.layout.fts:
+        return store.layout.fts
+    raise TemporalError(
+        f"Search needs an FTS5 index on {store.layout.table}, and there is none. Add one with: "
+        "datasette temporal migrate DB --table T --key COL --time COL --text COL. "
+        "Or name an existing one as 'fts' in the plugin's configuration."
+    )
