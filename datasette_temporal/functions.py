@@ -8,6 +8,7 @@ from typing import Any
 
 from . import instants
 from .text import entities, fts_query, links, ranking
+from .text.fields import Fields
 
 
 def register(conn: sqlite3.Connection, dialect: fts_query.Dialect | None = None) -> None:
@@ -70,10 +71,12 @@ def _entity_match(name: object, query: object) -> bool:
     return entities.matches(entities.normalize(_text(name)), entities.query_tokens(_text(query)))
 
 
-def _authority(
-    key: object, frontmatter: object = None, tier: object = "semantic", pinned: object = 0
-) -> float:
+def _authority(key: object, frontmatter: object = None, *columns: object) -> float:
+    """As an import reads Markdown, or as ai-memory does if its tier and pinned are given."""
     fields = json_object(frontmatter)
+    if not columns:
+        return Fields(fields).authority(_text(key))
+    tier, pinned = (*columns, 0)[:2]
     kind, tags = fields.get("kind"), fields.get("tags")
     return ranking.authority(
         _text(key),

@@ -28,10 +28,10 @@ _NUMERIC = re.compile(
     r"(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{8})"
     r"(?:(?:t|,? )(?P<hour>\d\d?)(?::?(?P<minute>\d\d)"
     r"(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)? ?(?P<half>[ap]m)?)?"
-    rf"{_UTC}(?:(?P<sign> ?[-+]| ){_OFFSET})?"
+    rf"{_UTC}(?:(?P<sign> ?[-+]|(?<![ t]\d\d)(?<![ t]\d) ){_OFFSET})?"
 )
 # A dash after a month's name, as in 1-Oct-2026, is no offset.
-_NAMED_SIGN = r" ?\+|(?<=utc|gmt|:\d\d)-|(?<= )-|(?<=:\d\d) (?=[01]\d:?\d\d$)"
+_NAMED_SIGN = r" ?\+|(?<=utc|gmt|:\d\d)-|(?<= )-|(?<=:\d\d|[\d ][ap]m) (?=(?:0\d|1[0-4]):?\d\d$)"
 _NAMED = re.compile(
     r"(?P<words>.*?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*?)"
     rf"{_UTC}(?:(?P<sign>{_NAMED_SIGN}){_OFFSET})?"
@@ -241,6 +241,8 @@ def _from_month_name(words: str, present: datetime | None) -> tuple[datetime, bo
         if name or offset is not None:
             raise ValueError("a zone abbreviation is ambiguous")
 
+    if len(re.findall(r"\d(?::\d\d)+ ?(?:[ap]m)?|\d ?[ap]m", words)) > 1:
+        raise ValueError("it has two times of day")
     # dateutil fills what is missing from a default, so two defaults show what was given.
     try:
         one, other = (

@@ -190,3 +190,24 @@ def test_git_must_be_installed(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     assert shutil.which("git") is None
     assert "needs git" in temporal("import", repo.path, tmp_path / "x.db", status=1)
+
+
+def test_a_pull_merge_is_named_as_the_cause(repo):
+    first = repo.commit(day(1), {"a.md": "one"})
+    repo.commit(day(2), {"a.md": "two"})
+    store = repo.store()
+    repo.git("checkout", "-b", "colleague", first)
+    repo.commit(day(3), {"b.md": "theirs"})
+    repo.git("merge", "main", "-m", "Merge", at=day(4))
+    assert "git pull" in temporal("import", repo.path, store, status=1)
+    assert "No commit has" in temporal(
+        "import", repo.path, store, "--scope", "x", "--path", "Docs", status=1
+    )
+
+
+def test_a_history_longer_than_one_git_process_takes(repo, monkeypatch):
+    for number in range(1, 6):
+        repo.commit(day(number), {f"{number % 2}.md": f"text {number}"})
+    whole = dump(repo.store())
+    monkeypatch.setattr("datasette_temporal.ingest.git._COMMITS_PER_PROCESS", 2)
+    assert dump(repo.store(name="stretches.db")) == whole

@@ -145,13 +145,20 @@ async def test_expiry_hides_from_the_text_leg_only(repo):
         ("mysql", ["cjk.md"]),
         ("主库为什么发生故障", ["cjk.md"]),
         ("deploy", ["emoji.md"]),
+        ("body:故障", ["cjk.md"]),
+        ("title:故障", []),
+        ("NEAR(主库 故障)", ["cjk.md"]),
+        ("body:reentrancy", ["hyphen.md", "joined.md"]),
+        ("quokka's", ["joined.md"]),
+        ("quokka/drain?", ["joined.md", "ops.md"]),
+        ("reentrancy AND NOT quokka", ["hyphen.md"]),
     ],
 )
 async def test_words_as_people_type_them(repo, typed, keys):
     files = {
         "ops.md": "don't drain edge-7 on v2.4",
         "hyphen.md": "Re-entrancy worries whoever is on-call",
-        "joined.md": "---\nowner: quokka\n---\nreentrancy in Zürich",
+        "joined.md": "---\ntags: quokka\n---\nreentrancy in Zürich",
         "cjk.md": "昨晚mysql主库发生故障后切换",
         "emoji.md": "🤖deploy",
     }
@@ -236,8 +243,8 @@ PIECES = [
 def test_nothing_typed_is_a_syntax_error(typed, native):
     query = translate(typed, Dialect({"title": "title"}, extra_forms=True) if native else Dialect())
     with closing(sqlite3.connect(":memory:")) as conn:
-        conn.execute("create virtual table f using fts5 (title, body, forms)")
-        conn.execute("insert into f values ('a', 'a bc 5 é', '故')")
+        conn.execute("create virtual table f using fts5 (title, body, title_forms, key, header)")
+        conn.execute("insert into f values ('a', 'a bc 5 é', '故', '', '')")
 
         def finds(match):
             return bool(conn.execute("select 1 from f(?)", [match]).fetchall())
@@ -245,3 +252,11 @@ def test_nothing_typed_is_a_syntax_error(typed, native):
         by_phrases = [finds(phrase) for phrase in query.phrases]
         assert finds(query.match) <= any(by_phrases)
         assert not query.any_phrase or finds(query.match) == any(by_phrases)
+
+
+async def test_the_authority_function_reads_frontmatter_as_the_import_does(repo):
+    repo.commit(
+        day(1), {"a.md": "---\nTags: canonical, x\npinned: true\ntier: episodic\nKind: Rule\n---\n"}
+    )
+    both = "select authority, temporal_authority(key, frontmatter) from temporal_versions"
+    assert await Site(repo.store()).sql(both) == [(1.35, 1.35)]

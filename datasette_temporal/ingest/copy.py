@@ -17,7 +17,6 @@ from ..store.reader import open_file
 from ..store.state import Store
 from ..text import words
 from . import target
-from .forms import index_columns
 from .writer import Outcome
 
 
@@ -71,7 +70,7 @@ def _previous_purges(source: Path, output: Path, identity: str) -> list[Any]:
 
 def _fill(store: Store, draft: Path, purged: set[str]) -> None:
     conn = store.conn
-    conn.create_function("extra_forms", 4, lambda *texts: index_columns(*texts)[0])
+    conn.create_function("extra_forms", 1, words.extra_forms)
     conn.create_function("is_plain", 4, lambda *texts: words.is_plain("".join(texts)))
     conn.create_function("was_purged", 1, lambda name: target.digest("id", name) in purged)
     conn.execute("attach ? as copy", [f"{draft.resolve().as_uri()}?mode=rw"])
@@ -97,7 +96,7 @@ def _fill(store: Store, draft: Path, purged: set[str]) -> None:
         """
         insert into copy.versions
         select n.new, w.id, w.key, d.title, d.authority, d.sha256, d.frontmatter, d.header, d.body,
-            extra_forms(d.title, w.key, d.header, d.body)
+            extra_forms(d.title), extra_forms(d.body), extra_forms(w.key || char(10) || d.header)
         from numbers n cross join windows w on w.version = n.old
         cross join documents d on d.version = n.old
         """,

@@ -1,4 +1,6 @@
-"""The `forms` and `plain` columns of a native store."""
+"""The columns that the native index needs beside a version's text."""
+
+from typing import NamedTuple
 
 from ..text import words
 
@@ -23,7 +25,14 @@ class _Sections(dict[str, tuple[str, bool]]):
 _sections = _Sections()
 
 
-def index_columns(title: str, key: str, header: str, body: str) -> tuple[str, bool]:
-    sections = [f"{title}\n{key}\n{header}", *body.split("\n#")]
-    forms, plain = zip(*map(_sections.__getitem__, sections), strict=True)
-    return " ".join(filter(None, forms)), all(plain)
+class Forms(NamedTuple):
+    title_forms: str
+    body_forms: str
+    other_forms: str
+    plain: bool
+
+
+def forms_of(title: str, key: str, header: str, body: str) -> Forms:
+    sections = [title, f"{key}\n{header}", *body.split("\n#")]
+    (of_title, of_others, *of_body), plain = zip(*map(_sections.__getitem__, sections), strict=True)
+    return Forms(of_title, " ".join(filter(None, of_body)), of_others, all(plain))

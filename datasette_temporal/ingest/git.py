@@ -27,8 +27,8 @@ def import_git(source: Path, store: Path, scope: str, ref: str | None, path: str
     with TemporaryDirectory() as scratch:
         repo = Repository(directory, Path(scratch))
         head = _head(repo, source, ref)
-        if path and not store.exists() and not _ever_has_pages(repo, head, path):
-            raise TemporalError(f"No commit has a Markdown file under --path {path}.")
+        if path and not repo.ever_had(head, f"{path}/"):
+            raise TemporalError(f"No commit has a folder {path}, so --path would import nothing.")
         with open_native(store, create=True) as conn:
             return _import(conn, repo, source.resolve().name, scope, head, path)
 
@@ -43,11 +43,6 @@ def _head(repo: Repository, source: Path, ref: str | None) -> str:
     )
 
 
-def _ever_has_pages(repo: Repository, head: str, path: str) -> bool:
-    with closing(repo.changes(repo.first_parent_line(head), None, path)) as commits:
-        return any(_is_page(new) for changes in commits for _, new in changes)
-
-
 def _import(
     conn: sqlite3.Connection, repo: Repository, name: str, scope: str, head: str, path: str
 ) -> writer.Outcome:
@@ -57,7 +52,10 @@ def _import(
     source = writer.Source("git", name, before.source.identity if before.source else new[0], path)
     writer.require_same_source(before, source, scope)
     with closing(_events(repo, new, before, path)) as events:
-        return replace(writer.write(conn, scope, source, events, before), notices=notices)
+        outcome = writer.write(conn, scope, source, events, before)
+    if not before.source and not outcome.versions:
+        notices.append("No commit so far has a file ending in .md or .markdown.")
+    return replace(outcome, notices=notices)
 
 
 def _new_commits(
@@ -87,7 +85,12 @@ def _diverged(
     conn: sqlite3.Connection, repo: Repository, scope: str, line: list[str], last_hash: str
 ) -> TemporalError:
     last = f"the last commit imported, {last_hash[:12]}"
-    if any(_is_recorded(conn, scope, commit) for commit in line):
+    if repo.is_ancestor(last_hash, line[-1]):
+        cause = (
+            f"The first-parent line was rewritten: a merge, such as git pull makes, has put "
+            f"{last}, on a side branch."
+        )
+    elif any(_is_recorded(conn, scope, commit) for commit in line):
         cause = f"The history was rewritten, or this is another branch: it lacks {last}."
     elif repo.is_cut_off(line[0]):
         cause = f"This shallow clone does not reach back to {last}; run git fetch --unshallow."

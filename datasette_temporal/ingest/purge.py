@@ -8,6 +8,7 @@ from pathlib import Path
 from .. import sql
 from ..errors import Missing, TemporalError
 from ..instants import FAR_US
+from ..layouts.native import INDEXED_COLUMNS
 from ..model import Version
 from ..progress import working
 from ..queries import versions
@@ -81,8 +82,8 @@ def _erase(conn: sqlite3.Connection, member_id: str) -> None:
     theirs = "version in (select value from json_each(:numbers))"
     for statement in (
         f"""
-        insert into versions_fts (versions_fts, rowid, title, key, header, body, forms)
-        select 'delete', version, title, key, header, body, forms from versions where {theirs}
+        insert into versions_fts (versions_fts, rowid, {INDEXED_COLUMNS})
+        select 'delete', version, {INDEXED_COLUMNS} from versions where {theirs}
         """,
         # A deleted word stays in the index until its segments are merged.
         "insert into versions_fts (versions_fts) values ('optimize')",

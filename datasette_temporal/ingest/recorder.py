@@ -117,10 +117,10 @@ class Recorder:
             """
             insert into versions values (
                 :number, :id, :key, :title, :authority, :sha256,
-                :frontmatter, :header, :body, :forms
+                :frontmatter, :header, :body, :title_forms, :body_forms, :other_forms
             )
             """,
-            {**vars(page), "number": number, "id": version_id, "key": key},
+            {**vars(page), **page.forms._asdict(), "number": number, "id": version_id, "key": key},
         )
         conn.execute(
             """
@@ -134,7 +134,7 @@ class Recorder:
                 page.expires_at_us,
                 self.scope,
                 chain,
-                page.plain,
+                page.forms.plain,
                 self._described_commit(),
                 stem_hash(key),
                 key,

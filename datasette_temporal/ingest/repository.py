@@ -94,6 +94,16 @@ class Repository:
         with self._run("cat-file", "commit", commit) as git:
             return b"\nparent " in git.output.read().partition(b"\n\n")[0]
 
+    def ever_had(self, head: str, path: str) -> bool:
+        with self._run("rev-list", "-1", "--first-parent", head, "--", f":(literal){path}") as git:
+            return bool(git.output.read())
+
+    def is_ancestor(self, commit: str, head: str) -> bool:
+        if not self.resolve(commit):
+            return False
+        with self._run("rev-list", "-1", commit, f"^{head}", "--") as git:
+            return not git.output.read()
+
     def first_parent_line(self, head: str) -> list[str]:
         with self._run("rev-list", "--first-parent", "--reverse", head, "--") as git:
             return git.output.read().decode().split()

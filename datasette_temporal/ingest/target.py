@@ -55,9 +55,9 @@ def index_text(conn: sqlite3.Connection, first: int) -> None:
     It calls Python only between statements, so another thread can run meanwhile.
     """
     conn.execute(
-        """
-        insert into versions_fts (rowid, title, key, header, body, forms)
-        select version, title, key, header, body, forms from versions where version >= ?
+        f"""
+        insert into versions_fts (rowid, {native.INDEXED_COLUMNS})
+        select version, {native.INDEXED_COLUMNS} from versions where version >= ?
         """,
         [first],
     )

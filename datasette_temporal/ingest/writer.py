@@ -133,7 +133,7 @@ def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
         batch.append(event)
         size += _EVENT_BYTES
         if not isinstance(event, Commit) and event.page:
-            size += len(event.page.body) + len(event.page.header) + len(event.page.forms)
+            size += len(event.page.body) + len(event.page.header)
     if batch:
         yield batch, True
 

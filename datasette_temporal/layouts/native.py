@@ -10,6 +10,8 @@ from ..store import schema
 from ..text.fts_query import Dialect
 from .base import FullText, Layout
 
+INDEXED_COLUMNS = "title, key, header, body, title_forms, body_forms, other_forms"
+
 migrations = Migrations("datasette-temporal")
 
 
@@ -28,10 +30,12 @@ def _create(db: Database) -> None:
             frontmatter text not null,  -- as JSON
             header text not null,       -- as written; header || body is the file
             body text not null,
-            forms text not null         -- joined and spaced-out spellings, for the index
+            title_forms text not null,  -- joined and spaced-out spellings, for the index
+            body_forms text not null,
+            other_forms text not null
         );
         create virtual table versions_fts using fts5 (
-            title, key, header, body, forms,
+            title, key, header, body, title_forms, body_forms, other_forms,
             content="versions", content_rowid="version",
             tokenize="unicode61 remove_diacritics 2"
         );

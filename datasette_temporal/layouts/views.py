@@ -26,7 +26,8 @@ def create_public_views(conn: sqlite3.Connection, layout: Layout) -> None:
         create temp view if not exists temporal_versions as
         select w.id, w.scope, w.key, d.title, {window}, w.ending, w.superseded_by, w.end_unknown,
             w.expires_at as expires_at_us, w.archived_at as archived_at_us,
-            w.edited_at as edited_in_place_at_us, d.frontmatter, d.body, w.version
+            w.edited_at as edited_in_place_at_us, d.authority, d.frontmatter, d.body,
+            w.version
         from temporal_windows w left join ({layout.documents}) d on d.version = w.version
     """)
     conn.execute(f"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..sql import holds
 from ..store.state import Store
-from ..text import entities
+from ..text import entities, fts_query
 from .visibility import Lens
 
 
@@ -18,6 +18,10 @@ class EntityHit:
 
 def mentioned(store: Store, query: str) -> list[int]:
     """The numbers of the entities that the query matches."""
+    # A word that the query rules out must not bring its entity in.
+    translated = fts_query.translate(query, fts_query.Dialect())
+    if " NOT " in translated.match:
+        query = " ".join(translated.texts)
     tokens = entities.query_tokens(query)
     if not tokens:
         return []

@@ -102,7 +102,7 @@ def _candidates(store: Store, text: str, tokens: list[str], thorough: bool) -> t
     if fts and (fts.dialect.extra_forms or not thorough):
         phrase = fts_query.quoted(" ".join(tokens))
         if fts.dialect.extra_forms:
-            # A word beside an unspaced run is indexed alone only in `forms`.
+            # A word beside an unspaced run is indexed alone only among the extra forms.
             spaced = " AND ".join(map(fts_query.quoted, [words.RUN_BREAK, *dict.fromkeys(tokens)]))
             match = f"{{header body}} : {phrase} OR ({spaced})"
         else:

@@ -73,7 +73,7 @@ def search(
         for number, version in zip(best, found.values(), strict=True)
     }
     standing = found | versions.load(store, set(survivors.values()) - set(found))
-    wanted = snippets.patterns(query.phrases, dialect.stemmed)
+    wanted = snippets.patterns(query.texts, dialect.stemmed)
     hits = [
         Hit(
             found[number],

@@ -20,13 +20,16 @@ MOST_EXPANDED_CHARACTERS = 1024 * 1024
 DEEPEST = 50
 _SHORT = 2000
 
-_OPENING = re.compile(r"\s*?(?<![^\r\n])(---+|\+\+\++)[ \t]*(?:\r\n?|\n)")
+_OPENING = re.compile(r"\s*(---+|\+\+\++)[ \t]*(?:\r\n?|\n)")
 # Each begins at the line end before the rule, which the regex engine can skip ahead to.
 _CLOSING = {
-    "-": re.compile(r"[\r\n](?:---+|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)"),
-    "+": re.compile(r"[\r\n]\+\+\++[ \t]*(?:\r\n?|\n|\Z)"),
+    "-": re.compile(r"[\r\n] ?(?:---+|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)"),
+    "+": re.compile(r"[\r\n] ?\+\+\++[ \t]*(?:\r\n?|\n|\Z)"),
 }
 _ENTRY = re.compile(r"^(\w[\w .-]{0,100}):", re.MULTILINE)
+_WELL_KNOWN_ENTRY = re.compile(r"^\W?(?:title|tags|date|status)\W?:", re.MULTILINE | re.IGNORECASE)
+_WIDE_COLON = re.compile(r"^(\w+) ?：", re.MULTILINE)
+_HASHTAGS = re.compile(r"^(tags?:) +(#\w[^\n']*)$(?!\n[ -])", re.MULTILINE | re.IGNORECASE)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -88,6 +91,10 @@ def _read_yaml(source: str) -> Frontmatter | None:
     if "\t" in source or "\xa0" in source:
         source = re.sub(r"^[ \t\xa0]+", lambda run: run[0].replace("\t", "  "), source, flags=re.M)
         source = re.sub("(?<![^\n :\xa0-])\xa0", " ", source)
+    if "：" in source:
+        source = _WIDE_COLON.sub(r"\1: ", source)
+    if "#" in source:  # to YAML, `tags: #ops #oncall` is a comment
+        source = _HASHTAGS.sub(r"\1 '\2'", source)
     try:
         fields = _load(source)
     except (yaml.YAMLError, ValueError) as error:
@@ -103,7 +110,8 @@ def _read_yaml(source: str) -> Frontmatter | None:
 def _salvage(source: str, cause: str) -> Frontmatter | None:
     """Read each entry alone, so that one stray colon does not cost a page its tags."""
     _, *pieces = _ENTRY.split(source)
-    if not _ENTRY.match(re.sub(r"\A(?:\s|#.*)*+", "", source)):
+    opens_with_entry = _ENTRY.match(re.sub(r"\A(?:\s|#.*)*+", "", source))
+    if not opens_with_entry and not _WELL_KNOWN_ENTRY.search(source):
         return None
     fields = {}
     for name, value in zip(pieces[::2], pieces[1::2], strict=True):

@@ -26,6 +26,7 @@ STOP_WORDS = frozenset(
 _OPERATORS = ("OR", "AND", "NOT", "NEAR")
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _LEXEME = re.compile(r'(?:title:|body:)?"[^"]*"\*?|[()"]|[^\s()"]+')
+_COLUMN_FILTER = re.compile(r"^\{[^}]*\} : ")
 _NEAR_DISTANCE = re.compile(r"(NEAR\s*\([^()]*?)\s*,\s*(\d{1,6})\s*\)")
 
 
@@ -34,7 +35,8 @@ class Dialect:
     """What an index offers to a query."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # for title: and body:
-    extra_forms: bool = False  # it has a `forms` column, filled by words.extra_forms
+    # It has the native columns: title, key, header and body, and words.extra_forms of them.
+    extra_forms: bool = False
     stemmed: bool = False
 
 
@@ -43,6 +45,11 @@ class FtsQuery:
     match: str
     phrases: tuple[str, ...]  # the units that score, with repeats; negated ones are left out
     any_phrase: bool = True  # `match` is no more than the OR of `phrases`
+
+    @property
+    def texts(self) -> list[str]:
+        """The phrases without their column filters."""
+        return [_COLUMN_FILTER.sub("", phrase) for phrase in self.phrases]
 
 
 NOTHING = FtsQuery('""', ())
@@ -64,7 +71,8 @@ def translate(text: str, dialect: Dialect) -> FtsQuery:
     """Plain words are alternatives. With a quote or an operator, FTS5's grammar applies."""
     text = unicodedata.normalize("NFC", checked_length(text))
     text = re.sub("[“”„]", '"', re.sub("[\0-\x1f\x7f]", " ", text))
-    lexemes = _LEXEME.findall(_NEAR_DISTANCE.sub("\\1 \0\\2)", text))
+    grammatical = _NEAR_DISTANCE.sub("\\1 \0\\2)", re.sub(r"\bAND\s+NOT\b", "NOT", text))
+    lexemes = _LEXEME.findall(grammatical)
     try:
         if '"' not in text and not set(lexemes) & set(_OPERATORS):
             raise _NotSyntax
@@ -87,35 +95,56 @@ def _plain(typed: list[str], dialect: Dialect) -> FtsQuery:
 
 
 def _word(word: str, dialect: Dialect, loosely: bool = False) -> FtsQuery:
-    name, colon, rest = word.partition(":")
-    column = ""
-    if colon and name in dialect.columns and rest:
-        column, word = f"{quoted(dialect.columns[name])} : ", rest
-    elif colon and name in ("title", "body") and rest.startswith('"'):
+    """`loosely` is for a word in a plain question, whose parts are worth finding too."""
+    name, _, rest = word.partition(":")
+    if rest and (name in dialect.columns or (name in ("title", "body") and rest[0] == '"')):
         word = rest
+    column = dialect.columns.get(name) if word is rest else None
     star = "*" if word.endswith("*") else ""
     word = word.rstrip("*")
-    if word.startswith('"'):
-        # Neighbours in `forms` are not neighbours in the text.
-        several = dialect.extra_forms and len(words.WORD.findall(word)) > 1
-        phrases = [(column or ("- forms : " if several else "")) + word + star]
-    elif ":" in word:
-        spelled = [form for part in word.split(":") for form in _spellings(part)]
-        phrases = [column + quoted(form) for form in spelled]
-    elif _PUNCTUATION.search(word) or word in _OPERATORS or words.joined(word) != word:
-        phrases = [column + quoted(form) + star for form in _spellings(word)]
-    else:
-        phrases = [column + word + star]
     if not words.WORD.search(word):
         return NOTHING
-    if dialect.extra_forms and words.has_unspaced(word) and not column:
-        parts = words.tokens(word)
-        runs = [parts]
-        if loosely and len(parts) > _LONGEST_UNSPACED_WORD:
-            runs += [parts[start : start + 2] for start in range(len(parts) - 1)]
-            runs += [[part] for part in parts if not words.has_unspaced(part)]
-        phrases += [quoted(" ".join(run)) + star for run in runs]
+    written = [quoted(column)] if column else []
+    anywhere = [*written, f"{column}_forms"] if column and dialect.extra_forms else written
+    if word.startswith('"'):
+        texts = [word + star]
+        if dialect.extra_forms and len(words.WORD.findall(word)) > 1:
+            # Neighbours among the extra forms are not neighbours in the text.
+            texts = [_within(written or ["title key header body"], texts[0])]
+    elif ":" in word:
+        texts = [quoted(form) for part in word.split(":") for form in _spellings(part)]
+    elif _PUNCTUATION.search(word) or word in _OPERATORS or words.joined(word) != word:
+        texts = [quoted(form) + star for form in _spellings(word)]
+    else:
+        texts = [word + star]
+    if loosely:
+        texts += map(quoted, _meant_alone(word))
+    if dialect.extra_forms and words.has_unspaced(word):
+        texts += [quoted(" ".join(run)) + star for run in _unspaced_runs(word, loosely)]
+    phrases = [text if text.startswith("{") else _within(anywhere, text) for text in texts]
     return _combine("OR", [FtsQuery(phrase, (phrase,)) for phrase in phrases])
+
+
+def _within(columns: list[str], phrase: str) -> str:
+    return f"{{{' '.join(columns)}}} : {phrase}" if columns else phrase
+
+
+def _meant_alone(word: str) -> list[str]:
+    """The owner in "postgres's", and both sides of "postgres/sqlite"."""
+    bare = word.strip("?!.,;")
+    if owner := re.fullmatch(r"(\w+)['’]s", bare):
+        parts = [owner[1]]
+    else:
+        parts = bare.split("/") if re.fullmatch(r"\w+(/\w+)+", bare) else []
+    return [part for part in parts if part.lower() not in STOP_WORDS and not part.isdigit()]
+
+
+def _unspaced_runs(word: str, loosely: bool) -> list[list[str]]:
+    parts = words.tokens(word)
+    if not loosely or len(parts) <= _LONGEST_UNSPACED_WORD:
+        return [parts]
+    pairs = [parts[start : start + 2] for start in range(len(parts) - 1)]
+    return [parts, *pairs, *([part] for part in parts if not words.has_unspaced(part))]
 
 
 def _spellings(word: str) -> list[str]:
@@ -198,7 +227,9 @@ class _Parser:
             if text.startswith("\0"):
                 distance = f", {int(text[1:])}"
             elif words.WORD.search(text):
-                phrases.append(quoted(text.rstrip("*").strip('"')) + "*" * text.endswith("*"))
+                bare = text.rstrip("*").strip('"')
+                spaced = " ".join(words.tokens(bare)) if self.dialect.extra_forms else bare
+                phrases.append(quoted(spaced) + "*" * text.endswith("*"))
         if not phrases:
             return NOTHING
         return FtsQuery(f"NEAR({' '.join(phrases)}{distance})", tuple(phrases), any_phrase=False)

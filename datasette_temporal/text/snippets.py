@@ -16,13 +16,12 @@ _LENGTH = 220
 _LEAD = 60
 _MATCHES_CONSIDERED = 12
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
-_COLUMN_FILTER = re.compile(r'^(?:- forms|"[^"]*") : ')
 _SHORTEST_STEM = 4
 
 
 def patterns(phrases: Iterable[str], stemmed: bool = False) -> list[re.Pattern[str]]:
     """One pattern for each distinct FTS5 phrase, to run over folded text."""
-    sources = (_pattern(_COLUMN_FILTER.sub("", phrase), stemmed) for phrase in phrases)
+    sources = (_pattern(phrase, stemmed) for phrase in phrases)
     return [re.compile(source) for source in dict.fromkeys(sources) if source]
 
 

@@ -43,7 +43,7 @@ class StoredQuery:
         return (*_VERSION_COLUMNS, *self.own_columns, "caveats")
 
 
-_ASKS = ("q", "as_of", "scope")
+_ASKS = ("q", "as_of", "tz", "scope")
 QUERIES = {
     "as_of_search": StoredQuery(
         "As of: search",
@@ -63,13 +63,13 @@ QUERIES = {
     "as_of_snapshot": StoredQuery(
         "As of: snapshot",
         "Every version that held at an instant, newest first.",
-        ("as_of", "scope"),
+        ("as_of", "tz", "scope"),
         _AT,
     ),
     "version_chain": StoredQuery(
         "History of a page",
         "Its versions, oldest first. Give an id or a key.",
-        ("id", "key", "as_of", "scope"),
+        ("id", "key", "as_of", "tz", "scope"),
         (),
     ),
     "entity_history": StoredQuery(

@@ -1,0 +1,53 @@
+"""What a Markdown file's frontmatter fields mean."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from . import entities, ranking
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class Fields:
+    """The values that are set, under keys that match in any letter case."""
+
+    def __init__(self, written: object) -> None:
+        self._named: dict[str, list[Any]] = {}
+        for key, value in written.items() if isinstance(written, dict) else ():
+            if value not in _NULLS:
+                self._named.setdefault(key.strip().lower().replace("-", "_"), []).append(value)
+        self.tags = self._names("tags", "tag")
+        for nested in self._values("taxonomies", "taxonomy"):
+            self.tags += Fields(nested).tags
+
+    def scalar(self, *names: str) -> str:
+        for value in self._values(*names):
+            if isinstance(value, str | bool):
+                return str(value).strip()
+        return ""
+
+    def expiry(self) -> str:
+        return self.scalar("expires_at", "expirydate", "expiry_date", "expires")
+
+    def entities(self) -> list[str]:
+        return list(dict.fromkeys(self._names("entities", "entity") + self.tags))
+
+    def authority(self, key: str) -> float:
+        pinned = self.scalar("pinned").lower() in ("true", "yes", "on") or key.startswith("_slots/")
+        kind, tier = self.scalar("kind").lower(), self.scalar("tier").lower() or "semantic"
+        return ranking.authority(key, kind, tier, pinned, self.tags)
+
+    def relations(self) -> Iterator[tuple[str, str]]:
+        """Each typed link's type, and its target as written."""
+        for relations in self._values("relations"):
+            for kind, targets in relations.items() if isinstance(relations, dict) else ():
+                for target in targets if isinstance(targets, list) else [targets]:
+                    if isinstance(target, str) and target not in _NULLS:
+                        yield kind.strip().lower(), target
+
+    def _values(self, *names: str) -> list[Any]:
+        return [value for name in names if name in self._named for value in self._named[name]]
+
+    def _names(self, *names: str) -> list[str]:
+        found = [name for value in self._values(*names) for name in entities.split_tags(value)]
+        return [name for name in found if name not in _NULLS]
