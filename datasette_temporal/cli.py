@@ -189,7 +189,9 @@ def purge_(db: Path, key: str, scope: str, yes: bool) -> None:
 
     doomed = purge.find(db, key, scope)
     if found := doomed.versions:
-        first, last = (iso_or_none(found[end].valid_from_us) for end in (0, -1))
+        first, last = (
+            iso_or_none(found[end].valid_from_us) or "an unreadable time" for end in (0, -1)
+        )
         say(f"This erases {count(len(found), 'version')}, recorded from {first} to {last}, under:")
         for name in dict.fromkeys(version.key for version in found):
             say(f"  {name}")

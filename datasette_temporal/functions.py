@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -30,6 +31,7 @@ def register(conn: sqlite3.Connection, dialect: fts_query.Dialect | None = None)
         ("_temporal_tags", 1, _tags),
         ("_temporal_entity_name", 1, lambda name: entities.normalize(_text(name))),
         ("_temporal_ai_memory_entities", 1, _ai_memory_entities),
+        ("_temporal_crc", 1, lambda text: f"{zlib.crc32(_text(text).encode()):08x}"),
         ("_temporal_stem_hash", 1, links.stem_hash),
     ]
     for name, arguments, function in public + for_layouts:

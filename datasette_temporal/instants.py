@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -17,7 +18,7 @@ FAR_US = 1 << 62
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_PRINTABLE_US = range(-62_135_596_800 * SECOND_US, 253_402_300_800 * SECOND_US)
+PRINTABLE_US = range(-62_135_596_800 * SECOND_US, 253_402_300_800 * SECOND_US)
 _LONGEST_SPELLING = 100
 _JULIAN_DAY_AT_EPOCH = 2_440_587.5
 
@@ -37,6 +38,7 @@ _NAMED = re.compile(
     rf"{_UTC}(?:(?P<sign>{_NAMED_SIGN}){_OFFSET})?"
 )
 _USUAL = re.compile(r"\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d:\d\d(?:\.\d+)?(Z|[-+]\d\d:[0-5]\d)?")
+_COMPACT = re.compile(r"((?:19\d\d|20\d\d|2999|9999)\d{4})(\d{4}|\d{6})?")
 _AGO = re.compile(r"(\d{1,6}|an?) (second|minute|hour|day|week|month|year)s? ago")
 _PERIOD = re.compile(r"(this|last) (day|week|month|year)")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -60,7 +62,7 @@ def to_datetime(instant_us: int) -> datetime:
 
 
 def is_printable(instant_us: int) -> bool:
-    return instant_us in _PRINTABLE_US
+    return instant_us in PRINTABLE_US
 
 
 def parse_zone(name: str) -> tzinfo:
@@ -109,7 +111,7 @@ def stored_instant(value: object, *, bare_date_at_end: bool = False) -> int | No
             return _to_us(datetime.fromisoformat(value if usual[1] else f"{value}Z"))
         words = _tidy(value)
         if re.fullmatch(r"\d{9,19}(\.\d+)?", words, re.ASCII):
-            return _from_epoch(float(words) if "." in words else int(words))
+            return _from_number(float(words) if "." in words else int(words))
         moment, has_clock = _absolute(words, UTC, None)
         return _to_us(moment) + (DAY_US - 1 if bare_date_at_end and not has_clock else 0)
     except (ValueError, OverflowError):
@@ -136,9 +138,10 @@ def _checked(instant_us: int) -> int:
 
 
 def _from_number(number: float) -> int:
-    if isinstance(number, int) and 19_000_101 <= number <= 99_991_231:
-        return _to_us(_absolute(str(number), UTC, None)[0])
-    if isinstance(number, float) and 2_400_000 < number < 2_500_000:
+    if compact := _COMPACT.fullmatch(str(number)):
+        with suppress(ValueError):  # else it only looks like a date
+            return _to_us(datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}Z"))
+    if 2_400_000 < number < 2_500_000:
         # julianday() keeps milliseconds; anything finer is rounding noise.
         return round((number - _JULIAN_DAY_AT_EPOCH) * 86_400_000) * 1000
     return _from_epoch(number)
@@ -146,6 +149,8 @@ def _from_number(number: float) -> int:
 
 def _from_epoch(number: float) -> int:
     """The unit follows from the size: 1e11 seconds is past the year 5000."""
+    if 2.5337e11 < number < 2.5341e11:  # the year 9999, which stands for "never"
+        return _checked(round(number * SECOND_US))
     for below, scale in ((1e11, SECOND_US), (1e14, 1000), (1e17, 1)):
         if abs(number) < below:
             return _checked(round(number * scale))

@@ -17,6 +17,7 @@ class Scope:
     versions: int
     first_recorded_us: int | None
     last_recorded_us: int | None
+    settled_until_us: int | None  # the last record that is not in the future
     # "links": an entity's timeline is its links. "chains": it follows their chains too.
     # "history": as "chains", in a store whose graph is empty.
     timeline: Literal["links", "chains", "history"]

@@ -206,6 +206,7 @@ async def test_a_retirement_that_left_no_time_says_so(tmp_path):
         "phrase": {"q": "text"},
     }.items():
         assert "end unknown" in await site.text(route, **parameters), route
+    assert "end unknown" in (await site.json("search", q="text", as_of=day(3)))["reason"]
 
 
 async def test_relations_lead_to_the_target_as_it_was(memory):

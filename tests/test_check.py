@@ -99,3 +99,15 @@ async def test_a_check_that_runs_out_of_time_says_what_it_left(demo_store, monke
     site = Site(demo_store)
     assert (await site.json("check"))["unfinished"] == ["fts_out_of_step"]
     assert "Not finished" in await site.text("check")
+
+
+async def test_junk_and_a_lost_predecessor_in_ai_memory(tmp_path):
+    memory = AiMemory(tmp_path / "memory.db")
+    junk, orphan = (memory.write(day(1), path, "wombat") for path in "ab")
+    memory.sql("update pages set valid_from = 'junk' where rowid = 1")
+    memory.sql("update pages set supersedes = randomblob(16) where rowid = 2")
+    assert findings(memory.path) == {"unreadable_time": [junk], "dangling_pointer": [orphan]}
+    temporal("import", memory.path, tmp_path / "copy.db")
+    for path in (memory.path, tmp_path / "copy.db"):
+        assert await Site(path).keys("wombat") == ["b"]
+        assert junk in (await Site(path).json())["warnings"][0]

@@ -105,3 +105,88 @@ async def test_configuration_as_people_write_it(revisions, config):
 async def test_a_mistake_stops_start_up_and_names_the_key(revisions, config, named):
     with pytest.raises(StartupError, match=named):
         await Site(revisions, config=config).datasette.invoke_startup()
+
+
+def table(tmp_path, schema, **columns):
+    path = script(tmp_path / "t.db", schema)
+    return Site(path, config=declare("t", table="r", key="k", text="b", start="t", **columns))
+
+
+@pytest.mark.parametrize(
+    "never",
+    ["'2999-12-31'", 253402300799, 99991231, 0, "'infinity'", "'9999-12-31T23:59:59-05:00'", "''"],
+)
+async def test_the_usual_ways_to_say_still_current(tmp_path, never):
+    site = table(
+        tmp_path,
+        f"create table r (k, b, t, e); insert into r values (1, 1, '2026-01-01', {never})",
+        end="e",
+    )
+    answer = await site.json("snapshot")
+    assert (pick(answer["rows"], "ending"), answer["provisional"]) == (["current"], True)
+    assert (await site.json())["warnings"] == []
+
+
+async def test_a_row_dated_in_the_future_does_not_stand_now(tmp_path):
+    site = table(
+        tmp_path,
+        "create table r (k, b, t); insert into r values (1, 1, '2026-01-01'), (1, 2, '2060-01-01')",
+    )
+    chain = await site.json("chain", key="1")
+    assert (chain["now"]["id"], chain["provisional"], chain["recorded_until"]) == (
+        "1",
+        True,
+        day(1),
+    )
+
+
+async def test_a_key_that_a_move_vacated_starts_a_new_chain(tmp_path):
+    rows = "('a', 1, 20260101, 3), ('a', 2, 20260103, null), ('b', 3, 20260102, null)"
+    site = table(
+        tmp_path, f"create table r (k, b, t, n); insert into r values {rows}", successor="n"
+    )
+    assert [pick(await site.rows("chain", key=key), "id") for key in "ba"] == [["1", "3"], ["2"]]
+
+
+@pytest.mark.parametrize(
+    "schema, ids",
+    [
+        (
+            "create table r (i blob primary key, k, b, t); insert into r values (x'ff00', 1, 1, 5), (x'01', 1, 2, 6)",
+            ["ff00", "01"],
+        ),
+        (
+            "create table r (k collate nocase, b, t); insert into r values ('Home', 1, 5), ('home', 2, 6)",
+            ["1", "2"],
+        ),
+        (
+            "create table r (k, v, b, t, primary key (k, v)); insert into r values ('a,b', 2, 2, 5), ('a,b', 1, 1, 5)",
+            ["a~2Cb,1", "a~2Cb,2"],
+        ),
+        (
+            "create table r (rowid, k, b, t); insert into r values (null, 1, 1, 5), ('x', 1, 2, 6)",
+            ["1", "2"],
+        ),
+        (
+            "create view r (k, b, t) as values (1, 1, 5), (1, 2, 5)",
+            ["1,5,1ad5be0d", "1,5,83dcefb7"],
+        ),
+    ],
+)
+async def test_each_row_has_an_id_of_its_own(tmp_path, schema, ids):
+    site = table(tmp_path, schema)
+    assert pick(await site.rows("chain", id=ids[0]), "id", "ending") == [
+        (ids[0], "replaced"),
+        (ids[1], "current"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "filled", ["", "insert into f (rowid, b) values (2, 'apple'), (1, 'pear')"]
+)
+async def test_an_index_that_is_out_of_step_is_not_searched(tmp_path, filled):
+    rows = "create table r (k, b, t); insert into r values (1, 'apple', 5), (2, 'pear', 5)"
+    site = table(tmp_path, f"{rows}; create virtual table f using fts5 (b); {filled}", fts="f")
+    assert "out of step" in await site.error("search", q="apple")
+    assert "out of step" in await site.text()
+    assert "apple" in await site.text("page", key="1")

@@ -92,6 +92,8 @@ def test_ambiguous_or_impossible_is_refused_with_a_form_that_works(typed, cause)
         "2026-03-01T19:00:00+09:00",
         "2026-03-01T10:00Z",
         "2026/03/01T10:00:00Z",
+        20260301100000,
+        "202603011000",
         2461100.9166666665,
     ],
 )

@@ -139,3 +139,16 @@ def test_a_locked_store(notes):
     with closing(sqlite3.connect(notes)) as other:
         other.execute("begin immediate")
         assert "locked by another program" in temporal("migrate", notes, *DECLARE, status=1)
+
+
+async def test_a_later_trigger_and_lost_triggers(notes):
+    temporal("migrate", notes, *DECLARE)
+    redact = """update "my notes" set body = 'redacted' where rowid = new.rowid"""
+    execute(notes, f'create trigger redact after insert on "my notes" begin {redact}; end')
+    execute(notes, """insert into "my notes" values ('b', '2026-01-01', 'hunter2')""")
+    site = Site(notes)
+    assert [await site.keys(word) for word in ("hunter2", "redacted")] == [[], ["b"]]
+    execute(notes, 'delete from "my notes_temporal_fts"')
+    assert "out of step" in await site.error("search", q="redacted")
+    temporal("migrate", notes)
+    assert await site.keys("redacted") == ["b"]

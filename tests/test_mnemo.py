@@ -143,3 +143,14 @@ async def test_datasettes_own_search_works(memory):
     assert execute(
         memory.path, "select count(*) from sqlite_master where name like 'temporal%'"
     ) == [(0,)]
+
+
+async def test_views_and_the_table_filter_follow_an_upgrade_while_served(tmp_path):
+    memory = Mnemo(tmp_path / "old.db", validity=False)
+    memory.add("a", day(1), updated_at=day(2))
+    site = Site(memory.path, settings={"num_sql_threads": 1})
+    assert "1 possibly edited in place" in (await site.get("/memories", _as_of=day(5))).text
+    temporal("migrate", memory.path)
+    memory.close("a", day(3))
+    assert await site.sql("select ending from temporal_versions") == [("retracted",)]
+    assert await site.stored("memories", _as_of=day(5)) == []

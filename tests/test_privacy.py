@@ -5,7 +5,7 @@ import pytest
 from datasette_temporal.web.stored_queries import QUERIES
 
 from .builders import SECRET, AiMemory, Mnemo, declare
-from .support import Site, day, execute, pick, sample, temporal
+from .support import Site, day, execute, pick, sample, script, temporal
 
 
 @pytest.fixture
@@ -193,3 +193,14 @@ async def test_default_deny(demo_store):
         403,
         403,
     ]
+
+
+async def test_a_file_that_becomes_a_store_while_served_is_protected(tmp_path):
+    site = Site(
+        script(tmp_path / "late.db", "create table first (x)"), settings={"num_sql_threads": 1}
+    )
+    assert await site.sql("select 1") == [(1,)]
+    AiMemory(site.path)
+    assert [
+        (await site.get(path)).status_code for path in ("/users.json", "/-/query?sql=select+1")
+    ] == [403, 403]

@@ -1,7 +1,7 @@
 import pytest
 
 from .builders import AiMemory, Mnemo
-from .support import Site, day, dump, pick, sample, temporal, write_files
+from .support import Site, day, dump, pick, sample, script, temporal, write_files
 
 WORD = "xylophonist"
 SECRET = (
@@ -49,6 +49,32 @@ def test_a_purged_file_stays_out_of_later_observations(tmp_path):
     for change in ({"a.md": f"{SECRET} edited"}, {"a.md": None, "renamed.md": f"{SECRET} edited"}):
         temporal("import", write_files(folder, change), store)
         assert WORD.encode() not in bytes_of(store)
+    # The same bytes beside a purged file that is still there are another page.
+    output = temporal("import", write_files(folder, {"twin.md": f"{SECRET} edited"}), store)
+    assert "1 added" in output and "Left out 1 change" in output
+
+
+async def test_a_copy_knows_a_purged_page_by_more_than_its_id(tmp_path):
+    rows = f"insert into r values ('a', '2026-01-01', 'apple'), ('secret', '2026-01-02', '{WORD}')"
+    source, copy = script(tmp_path / "r.db", f"create table r (k, t, b); {rows}"), tmp_path / "c.db"
+    temporal("migrate", source, "--table", "r", "--key", "k", "--time", "t", "--text", "b")
+    temporal("import", source, copy)
+    temporal("purge", copy, "secret", "--yes")
+    script(
+        source,
+        "update r set rowid = 9 where rowid = 2; insert into r (rowid, k, t, b) values (2, 'a', '2026-01-03', 'pear')",
+    )
+    temporal("import", source, copy)
+    assert pick(await Site(copy).rows("changes"), "new_id") == ["1", "2"]
+
+
+def test_a_fresh_copy_does_not_bring_back_a_purged_commits_subject(repo, tmp_path):
+    repo.commit(day(1), {"a.md": "a"})
+    repo.commit(day(2), {"b.md": "b"}, subject=WORD)
+    temporal("import", repo.store(), copy := tmp_path / "copy.db")
+    temporal("purge", copy, "b.md", "--yes")
+    temporal("import", repo.store(), copy)
+    assert WORD.encode() not in bytes_of(copy)
 
 
 def test_only_a_native_store_is_purged(tmp_path):

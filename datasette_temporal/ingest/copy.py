@@ -16,7 +16,7 @@ from ..store import ledger
 from ..store.reader import open_file
 from ..store.state import Store
 from ..text import words
-from . import target
+from . import purge, target
 from .writer import Outcome
 
 
@@ -27,7 +27,7 @@ def copy_store(source: Path, output: Path, declared: Mapping[str, Any] | None = 
         with open_file(source, declared, shows_private=False) as store:
             purged = _previous_purges(source, output, identity)
             with target.open_native(draft, create=True) as conn:
-                conn.executemany("insert into purged values (?, ?)", purged)
+                conn.executemany("insert into purged (scope, digest) values (?, ?)", purged)
                 conn.execute("pragma journal_mode = delete")
             with working(store.conn, "Copying"):
                 _fill(store, draft, {mark for _, mark in purged})
@@ -39,6 +39,9 @@ def copy_store(source: Path, output: Path, declared: Mapping[str, Any] | None = 
             with sql.transaction(conn):
                 target.index_text(conn, 0)
                 ledger.rebuild(conn)
+            if purged:
+                purge.drop_leftovers(conn)
+                conn.execute("vacuum")
             count = conn.execute("select count(*) from windows").fetchone()[0]
             conn.execute("pragma journal_mode = wal")
         _publish(draft, output)
@@ -72,12 +75,17 @@ def _fill(store: Store, draft: Path, purged: set[str]) -> None:
     conn = store.conn
     conn.create_function("extra_forms", 1, words.extra_forms)
     conn.create_function("is_plain", 4, lambda *texts: words.is_plain("".join(texts)))
-    conn.create_function("was_purged", 1, lambda name: target.digest("id", name) in purged)
+    conn.create_function("was_purged", 3, lambda *version: purge.version_mark(*version) in purged)
     conn.execute("attach ? as copy", [f"{draft.resolve().as_uri()}?mode=rw"])
     for pragma in ("journal_mode = off", "synchronous = off", "cache_size = -48000"):
         conn.execute(f"pragma copy.{pragma}")
     visible = store.in_scope("w")
-    unpurged = "chain not in (select chain from windows where was_purged(id))" if purged else "1"
+    unpurged = "1"
+    if purged:
+        unpurged = """chain not in (
+            select chain from windows join scopes using (scope)
+            where was_purged(name, key, valid_from)
+        )"""
     # Numbered in time order, so that a search can cut off the future by number.
     conn.execute("create temp table numbers (new integer primary key, old integer, chain integer)")
     conn.execute(f"""
@@ -128,6 +136,7 @@ def _fill(store: Store, draft: Path, purged: set[str]) -> None:
         insert or ignore into copy.warnings
         select scope, coalesce(key, ''), kind, message from warnings where scope {kept_scope}
             and key not in (select key from windows except select key from copy.windows)
+            and key not in (select id from windows except select id from copy.windows)
         """,
     ):
         conn.execute(statement)

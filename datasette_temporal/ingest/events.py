@@ -21,6 +21,7 @@ class Change:
     page: markdown.Page | None = None  # None removes the page
     moved_from: str | None = None
     skipped: str | None = None  # why there is a file but no page
+    was_purged: bool = False  # it is a purged page under a new name
 
 
 Event = Commit | Change

@@ -41,7 +41,7 @@ def import_folder(
         outcome = writer.write(conn, scope, described, _events(conn, scope, files, commit), before)
     if top := next((parent for parent in root.parents if repository.git_dir(parent)), None):
         hint = f"For its history, import {top} with --path {root.relative_to(top).as_posix()}."
-        return replace(outcome, notices=[f"This folder was read as it is now. {hint}"])
+        return replace(outcome, notices=[*outcome.notices, f"It was read as it is now. {hint}"])
     return outcome
 
 
@@ -73,13 +73,22 @@ def _events(
             [scope],
         )
     )
-    changes = _changes(held, files)
+    marks = conn.execute(
+        "select digest, content from purged where scope = ? and content not null", [scope]
+    ).fetchall()
+    present = {digest("key", key) for key in files} if marks else set()
+    gone = {mark: content for mark, content in marks if mark not in present}
+    # Bytes that turn up in some later observation are a new page, as they would be to git.
+    conn.executemany(
+        "update purged set content = null where digest = ?", [(mark,) for mark in gone]
+    )
+    changes = _changes(held, files, set(gone.values()))
     for change in changes:
         yield from (commit, change)
         yield from changes
 
 
-def _changes(held: dict[str, str], files: dict[str, Path]) -> Iterator[Change]:
+def _changes(held: dict[str, str], files: dict[str, Path], purged: set[str]) -> Iterator[Change]:
     # A file that vanished, whose bytes appear under a new name, has moved.
     vanished = defaultdict(list)
     for key in sorted(held.keys() - files.keys()):
@@ -90,7 +99,9 @@ def _changes(held: dict[str, str], files: dict[str, Path]) -> Iterator[Change]:
             content = stream.read() if size <= markdown.MOST_BYTES else b""
         sha256 = hashlib.sha256(content).hexdigest()
         if size > markdown.MOST_BYTES or sha256 != held.get(key):
-            moved = key not in held and content and vanished[sha256]
-            yield file_change(key, size, content, vanished[sha256].pop(0) if moved else None)
+            is_new = key not in held and bool(content)
+            moved_from = vanished[sha256].pop(0) if is_new and vanished[sha256] else None
+            change = file_change(key, size, content, moved_from)
+            yield replace(change, was_purged=is_new and not moved_from and sha256 in purged)
     for keys in vanished.values():
         yield from (Change(key) for key in keys)

@@ -55,7 +55,7 @@ def _import(
         outcome = writer.write(conn, scope, source, events, before)
     if not before.source and not outcome.versions:
         notices.append("No commit so far has a file ending in .md or .markdown.")
-    return replace(outcome, notices=notices)
+    return replace(outcome, notices=outcome.notices + notices)
 
 
 def _new_commits(

@@ -60,11 +60,16 @@ def purge(path: Path, doomed: Doomed) -> None:
         empty_log(conn)
 
 
+def version_mark(scope: str, key: str, valid_from: int | None) -> str:
+    """How a copy knows a purged version again. A table's ids can be reused, or change."""
+    return digest("version", f"{scope}\0{key}\0{valid_from}")
+
+
 def _erase(conn: sqlite3.Connection, member_id: str) -> None:
     # Looked up again, since an import may have added to the chain while the user was asked.
     rows = conn.execute(
         """
-        select w.version, w.id, w.key, v.sha256, s.name, w.scope, w.stem
+        select w.version, w.key, w.valid_from, v.sha256, s.name, w.scope, w.stem
         from windows w join versions v using (version) join scopes s using (scope)
         where w.chain = (select chain from windows where id = ?) order by w.version
         """,
@@ -72,12 +77,13 @@ def _erase(conn: sqlite3.Connection, member_id: str) -> None:
     ).fetchall()
     if not rows:
         return
-    last, _, key, sha256, scope, scope_number, stem = rows[-1]
-    marks = [digest("id", row[1]) for row in rows] + [digest("once", row[2]) for row in rows]
+    last, key, _, sha256, scope, scope_number, stem = rows[-1]
+    marks = {version_mark(scope, row[1], row[2]): None for row in rows}
+    marks |= {digest("once", row[1]): None for row in rows}
     taken_over = "select 1 from windows where stem = ? and key = ? and scope = ? and version > ?"
     if not conn.execute(taken_over, [stem, key, scope_number, last]).fetchone():
-        marks += [digest("key", key), digest("text", sha256)]
-    conn.executemany("insert or ignore into purged values (?, ?)", [(scope, m) for m in marks])
+        marks[digest("key", key)] = sha256
+    conn.executemany("replace into purged values (?, ?, ?)", [(scope, *m) for m in marks.items()])
     erased = {"numbers": json.dumps([row[0] for row in rows]), "scope": scope}
     theirs = "version in (select value from json_each(:numbers))"
     for statement in (
@@ -89,24 +95,30 @@ def _erase(conn: sqlite3.Connection, member_id: str) -> None:
         "insert into versions_fts (versions_fts) values ('optimize')",
         f"""
         delete from warnings
-        where scope = :scope and key in (select key from windows where {theirs})
+        where scope = :scope and key in (
+            select key from windows where {theirs} union select id from windows where {theirs}
+        )
         """,
         *(
             f"delete from {table} where {theirs}"
             for table in ("versions", "windows", "entity_links", "page_links")
         ),
-        "delete from entities where entity not in (select entity from entity_links)",
-        """
+    ):
+        conn.execute(statement, erased)
+    drop_leftovers(conn)
+    ledger.rebuild(conn)
+
+
+def drop_leftovers(conn: sqlite3.Connection) -> None:
+    """What only purged versions referred to. The subject of a commit may quote its page."""
+    conn.execute("delete from entities where entity not in (select entity from entity_links)")
+    conn.execute("""
         delete from entity_edges
         where name not in (select name from entities) or other not in (select name from entities)
-        """,
-        # The subject of a commit that touched only this page may quote it.
-        """
+    """)
+    conn.execute("""
         update commits set author = null, subject = null where number not in (
             select recorded_by from windows where recorded_by is not null
             union select retracted_by from windows where retracted_by is not null
         )
-        """,
-    ):
-        conn.execute(statement, erased)
-    ledger.rebuild(conn)
+    """)

@@ -22,6 +22,7 @@ class Recorder:
         self.purged = {
             row[0] for row in conn.execute("select digest from purged where scope = ?", [scope])
         }
+        self.left_out = 0
         self.closed: list[int] = []
         self.counts: Counter[str] = Counter()
         self.warnings: list[str] = []
@@ -66,26 +67,20 @@ class Recorder:
     def _stays_purged(self, change: Change) -> bool:
         """Whether the change belongs to a purged page. The mark follows that page's moves."""
         source, target = digest("key", change.moved_from or change.key), digest("key", change.key)
-        is_purged = source in self.purged
-        if change.page and not self.commit.hash and not self._last_at(change.key):
-            # A folder shows a move only as the same bytes under a new name.
-            is_purged = is_purged or digest("text", change.page.sha256) in self.purged
-        if change.moved_from:
-            self._mark(source, False)
-        self._mark(target, is_purged)
-        if is_purged and change.page and not self.commit.hash:
-            self._mark(digest("text", change.page.sha256), True)
-        return is_purged
-
-    def _mark(self, mark: str, purged: bool) -> None:
-        if purged and mark not in self.purged:
-            self.purged.add(mark)
-            self.conn.execute("insert into purged values (?, ?)", [self.scope_name, mark])
-        elif not purged and mark in self.purged:
+        is_purged = change.was_purged or source in self.purged
+        for mark in {source, target} & self.purged:
             self.purged.remove(mark)
             self.conn.execute(
-                "delete from purged where scope = ? and digest = ?", [self.scope_name, mark]
+                "delete from purged where (scope, digest) = (?, ?)", [self.scope_name, mark]
             )
+        if is_purged:
+            self.purged.add(target)
+            content = change.page.sha256 if change.page else None
+            self.conn.execute(
+                "replace into purged values (?, ?, ?)", [self.scope_name, target, content]
+            )
+            self.left_out += 1
+        return is_purged
 
     def _last_at(self, key: str) -> Any:
         return self.conn.execute(

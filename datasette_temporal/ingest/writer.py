@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ..errors import TemporalError
 from ..instants import now_us
 from ..store import ledger
+from ..text.printing import count
 from . import target
 from .events import Commit, Event
 from .recorder import Recorder
@@ -111,7 +112,9 @@ def write(
             finishing = worker.submit(_finish, conn, first, recorder.take_closed(), ends_a_commit)
         if finishing:
             finishing.result()
-    return Outcome(recorder.next_version - start, recorder.counts, recorder.warnings)
+    left_out = [f"Left out {count(recorder.left_out, 'change')} to purged pages."]
+    versions = recorder.next_version - start
+    return Outcome(versions, recorder.counts, recorder.warnings, left_out * bool(recorder.left_out))
 
 
 def _finish(conn: sqlite3.Connection, first: int, closed: list[int], commit: bool) -> None:

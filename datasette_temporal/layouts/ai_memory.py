@@ -5,6 +5,7 @@ import sqlite3
 from ..sql import column_names, table_names
 from ..text.fts_query import Dialect
 from .base import FullText, Layout
+from .times import read_microseconds, unreadable_times, window_columns
 
 NAME = "ai-memory"
 _SIGNATURE = {"id", "workspace_id", "project_id", "path", "body", "is_latest", "supersedes"}
@@ -32,6 +33,7 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
     # Any mode but "open" is private, including ones that a later ai-memory may add.
     has_modes = "access_mode" in column_names(conn, "projects")
     restricted = "j.access_mode is not 'open'" if has_modes else "0"
+    written, times = _written_times(conn, pages), {"start": "start", "end": "finish"}
     return Layout(
         name=NAME,
         table="pages",
@@ -41,7 +43,8 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
                 {restricted} or j.name glob '_profile.*' as restricted, 'links' as timeline
             from {_PROJECTS}
         """,
-        windows=_windows(conn, pages),
+        windows=_windows(written),
+        warnings=unreadable_times(f"({written})", "id", times, read_microseconds, "scope"),
         documents=_DOCUMENTS,
         entity_links=_entity_links(conn),
         page_links=_PAGE_LINKS if "links" in tables else Layout.page_links,
@@ -49,6 +52,10 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
             select w.version, s.rowid as other
             from windows w join main.pages p on p.rowid = w.version
             join main.pages s on s.supersedes = p.id and s.rowid != w.successor
+        """,
+        dangling="""
+            select rowid as version from main.pages p
+            where supersedes is not null and supersedes not in (select id from main.pages)
         """,
         retired="select rowid as version from main.pages where not is_latest",
         row_identity=None,
@@ -70,45 +77,51 @@ def _links_have_windows(conn: sqlite3.Connection) -> bool:
     return "valid_from" in column_names(conn, "entity_page_links")
 
 
-def _windows(conn: sqlite3.Connection, pages: list[str]) -> str:
+def _written_times(conn: sqlite3.Connection, pages: list[str]) -> str:
+    """Each page with its window as written, or by the five-step rule where it is not filled."""
+
     def optional(column: str) -> str:
         return f"p.{column}" if column in pages else "null"
 
     link_end = "null"
     if _links_have_windows(conn):
         link_end = "(select min(superseded_at) from main.entity_page_links where page_id = p.id)"
-    # The five-step rule, for rows whose window ai-memory has not filled.
-    valid_to = f"""
-        case when {optional("valid_from")} is not null then {optional("valid_to")}
-            when s.rowid is not null then s.created_at
-            when p.is_latest then null
-            else coalesce({optional("superseded_at")}, {link_end}, p.updated_at) end
-    """
     return f"""
-        select version, id, scope, key, valid_from, valid_to, superseded_by, successor,
-            case when valid_to is null then 'current'
-                when successor is not null then 'replaced'
-                when tombstoned then 'decayed'
-                else 'retracted' end as ending,
-            successor is null and not tombstoned and valid_to is valid_from as end_unknown,
-            expires_at, null as archived_at, null as edited_at
-        from (
-            select p.rowid as version, {_uuid("p.id")} as id, {_SCOPE_NAME} as scope,
-                p.path as key, coalesce({optional("valid_from")}, p.created_at) as valid_from,
-                {valid_to} as valid_to, s.rowid as successor,
-                case when s.id is not null then {_uuid("s.id")} end as superseded_by,
-                not p.is_latest and {optional("superseded_at")} is not null as tombstoned,
-                {optional("expires_at")} as expires_at
-            from main.pages p
-            cross join {_PROJECTS} and j.id = p.project_id
-            left join main.pages s on s.rowid = (
-                select rowid from main.pages where supersedes = p.id order by created_at limit 1
-            )
+        select p.rowid as version, {_uuid("p.id")} as id, {_SCOPE_NAME} as scope, p.path as key,
+            coalesce({optional("valid_from")}, p.created_at) as start,
+            case when {optional("valid_from")} is not null then {optional("valid_to")}
+                when s.rowid is not null then s.created_at
+                when p.is_latest then null
+                else coalesce({optional("superseded_at")}, {link_end}, p.updated_at) end as finish,
+            s.rowid as successor,
+            case when s.rowid is not null then {_uuid("s.id")} end as superseded_by,
+            not p.is_latest and {optional("superseded_at")} is not null as tombstoned,
+            {optional("expires_at")} as expiry
+        from main.pages p
+        cross join {_PROJECTS} and j.id = p.project_id
+        left join main.pages s on s.rowid = (
+            select rowid from main.pages where supersedes = p.id order by created_at limit 1
         )
     """
 
 
-# last_modified_by names a person, so it leaves the frontmatter and only the owner sees it.
+def _windows(written: str) -> str:
+    # A retirement that left no time behind falls back to the version's own start.
+    timeless = "successor is null and not tombstoned and finish is start"
+    start, end = read_microseconds("start"), read_microseconds("finish")
+    return f"""
+        select version, id, scope, key, superseded_by, successor,
+            {window_columns(start, end, "finish", timeless)},
+            case when finish is null then 'current'
+                when successor is not null then 'replaced'
+                when tombstoned then 'decayed'
+                else 'retracted' end as ending,
+            {read_microseconds("expiry")} as expires_at, null as archived_at, null as edited_at
+        from ({written})
+    """
+
+
+# last_modified_by names a person, so our pages show it to the owner only, and a copy omits it.
 _DOCUMENTS = """
     select version, title, body, frontmatter, null as sha256,
         case frontmatter when '{}' then '' else frontmatter end as header,
@@ -152,7 +165,11 @@ UNLINKED = "not exists (select 1 from main.entity_page_links where page_id = p.i
 def _entity_links(conn: sqlite3.Connection) -> str:
     if "entity_page_links" not in table_names(conn):
         return frontmatter_links()
-    window = "l.valid_from, l.superseded_at" if _links_have_windows(conn) else "null, null"
+    window = (
+        f"{read_microseconds('l.valid_from')}, {read_microseconds('l.superseded_at')}"
+        if _links_have_windows(conn)
+        else "null, null"
+    )
     return f"""
         {frontmatter_links(UNLINKED)}
         union all

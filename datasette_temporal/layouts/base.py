@@ -22,6 +22,8 @@ class FullText:
     dialect: Dialect
     # `version` and the index's columns, as they should be indexed; None if that is unknown.
     source: str | None
+    # A SELECT that has a row if the index is visibly behind, for one that no program vouches for.
+    behind: str = "select 1 where 0"
     rowid_column: str = "rowid"  # of the version table
 
 
@@ -60,9 +62,13 @@ class Layout:
     # version, other: a second successor, which `windows` has no room for.
     # It may use the reader's own `windows` table.
     forks: str = no_rows("version", "other")
+    # version: rows that name a predecessor which is not there
+    dangling: str = no_rows("version")
     # version: rows that the store itself calls retired, so their window should be closed
     retired: str = no_rows("version")
 
+    # Over `windows w`. Versions of one scope for which it is equal are one page.
+    page_identity: str = "w.key"
     # The store holds the tables in store.schema itself, so nothing is derived from it.
     indexed: bool = False
     # An expression over `table`, and the column of `windows` that it equals.

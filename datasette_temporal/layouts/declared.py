@@ -3,53 +3,88 @@
 import sqlite3
 
 from ..model import DEFAULT_SCOPE
-from ..sql import column_names, fts_option, has_rowid, quote
+from ..sql import column_names, definition, fts_option, has_rowid, quote
 from ..text.fts_query import Dialect
 from .base import FullText, Layout, one_scope
 from .declaration import Declaration
 from .times import read_time, unreadable_times, window_columns
 
 NAME = "declared"
-# 9999-01-01. Warehouses write a date in that year for "still current".
-_NEVER_US = 253_370_764_800_000_000
+# 2070. Warehouses write a far date for "still current": 9999, 2999, 2099 or 2079.
+_NEVER_US = 3_155_760_000_000_000
+# Unlike `rowid`, no one gives a column this name.
+ROWID = "_rowid_"
 
 
 def layout(conn: sqlite3.Connection, declared: Declaration) -> Layout:
-    primary_key = [
-        quote(row[0])
-        for row in conn.execute(
-            "select name from pragma_table_info(?, 'main') where pk order by pk", [declared.table]
-        )
-    ]
     table = f"main.{quote(declared.table)}"
-    number = quote((declared.fts and fts_option(conn, declared.fts, "content_rowid")) or "rowid")
-    numbered = has_rowid(conn, declared.table) or number != '"rowid"'
-    if not numbered:
-        primary_key = primary_key or [quote(declared.key), quote(declared.start)]
-        order = ", ".join(primary_key)
-        table = f"(select row_number() over (order by {order}) as rowid, * from {table})"
-    row_id = " || ',' || ".join(primary_key) or number
-    row_id = f"cast({f'coalesce({row_id}, {number})' if numbered else row_id} as text)"
+    indexed_by = declared.fts and fts_option(conn, declared.fts, "content_rowid")
+    number = quote(indexed_by) if indexed_by and indexed_by.lower() != "rowid" else ROWID
+    identity = _primary_key(conn, declared.table)
+    # Rows of one instant go by a key such as (page, revision), or else by their arrival.
+    tie_break = f"row_number() over (order by {', '.join(identity)})" if identity[1:] else number
+    if has_rowid(conn, declared.table) or number != ROWID:
+        row_id = f"coalesce({_joined(identity or [number])}, cast({number} as text))"
+    else:
+        # Two rows of a view may share a key and a time.
+        unique = [
+            quote(declared.key),
+            quote(declared.start),
+            f"_temporal_crc({quote(declared.text)})",
+        ]
+        row_id = _joined(identity or unique)
+        table = f"(select row_number() over (order by {row_id}) as {ROWID}, * from {table})"
     tags = f"_temporal_tags(t.{quote(declared.tags)})" if declared.tags else "'[]'"
-    times = {"start": quote(declared.start), "end": _blank_as_null(declared.end)}
+    key = _text(declared.key)
+    if "collate" in definition(conn, declared.table).lower():
+        # The table may hold "Home" and "home" to be one key.
+        key = f"first_value({key}) over (partition by {quote(declared.key)} order by {number})"
+    rows = f"select {number} as version, {row_id} as id, {key} as key, {tie_break} as place"
     return Layout(
         name=NAME,
         table=declared.table,
         fts=_full_text(conn, declared, table, number),
         scopes=one_scope(),
-        windows=_windows(declared, table, number, row_id),
+        windows=_windows(declared, rows, table),
         documents=_documents(declared, table, number, tags),
         entity_links=f"""
             select version, tag.value as name, null as valid_from, null as valid_to
             from (select {number} as version, {tags} as names from {table} t), json_each(names) tag
         """,
-        warnings=unreadable_times(table, row_id, times),
+        warnings=unreadable_times(
+            table, row_id, {"start": quote(declared.start), "end": _end(declared)}
+        ),
+        page_identity="w.moves_before || ' ' || w.key",
         row_identity=(row_id, "id"),
     )
 
 
-def _blank_as_null(column: str | None) -> str:
-    return f"nullif({quote(column)}, '')" if column else "null"
+def _primary_key(conn: sqlite3.Connection, table: str) -> list[str]:
+    columns = "select name from pragma_table_info(?, 'main') where pk order by pk"
+    names = [row[0] for row in conn.execute(columns, [table])]
+    if not names and not has_rowid(conn, table):
+        names = [name for name in column_names(conn, table) if name.lower() == "id"]
+    return list(map(quote, names))
+
+
+def _as_id(value: str) -> str:
+    return f"iif(typeof({value}) = 'blob', lower(hex({value})), cast({value} as text))"
+
+
+def _joined(values: list[str]) -> str:
+    parts = list(map(_as_id, values))
+    if len(parts) > 1:
+        parts = [f"replace(replace({part}, '~', '~7E'), ',', '~2C')" for part in parts]
+    return " || ',' || ".join(parts)
+
+
+def _end(declared: Declaration) -> str:
+    """Null where the column says, in one of the usual ways, that the row has not ended."""
+    if not declared.end:
+        return "null"
+    end = quote(declared.end)
+    never = f"lower(trim({end})) in ('', '0', '-1', 'infinity', 'null') or {end} glob '9999-*'"
+    return f"iif({never}, null, {end})"
 
 
 def _text(column: str) -> str:
@@ -62,24 +97,38 @@ def _full_text(
     if not declared.fts:
         return None
     indexed = column_names(conn, declared.fts)
+    shared = [quote(name) for name in indexed if name in column_names(conn, declared.table)]
+    behind = f"""
+        select 1 from {table} t
+        where t.{number} not in (select id from main.{quote(declared.fts + "_docsize")})
+    """
+    if shared and fts_option(conn, declared.fts, "content") is None:
+        differs = " or ".join(
+            f"cast(f.{name} as text) is not cast(t.{name} as text)" for name in shared
+        )
+        behind = f"""
+            select 1 from {table} t left join main.{quote(declared.fts)} f on f.rowid = t.{number}
+            where f.rowid is null or {differs}
+        """
     named = {"title": declared.title, "body": declared.text}
+    source = f"select {number} as version, {', '.join(shared)} from {table}"
     return FullText(
         declared.fts,
         Dialect(
             {name: column for name, column in named.items() if column and column in indexed},
             stemmed="porter" in (fts_option(conn, declared.fts, "tokenize") or ""),
         ),
-        f"select {number} as version, {', '.join(map(quote, indexed))} from {table}"
-        if set(indexed) <= set(column_names(conn, declared.table))
-        else None,
+        source if len(shared) == len(indexed) else None,
+        behind,
         fts_option(conn, declared.fts, "content_rowid") or "rowid",
     )
 
 
-def _windows(declared: Declaration, table: str, number: str, row_id: str) -> str:
+def _windows(declared: Declaration, rows: str, table: str) -> str:
     # With an end column, a gap before the key's next row is a removal and not a replacement.
     follows = "next_start <= valid_to" if declared.end else "1"
-    end = _blank_as_null(declared.end)
+    end = _end(declared)
+    pointer = f"nullif({_as_id(quote(declared.successor))}, '')" if declared.successor else "null"
     closed = f"case when coalesce(end_us, 0) < {_NEVER_US} then written_end end"
     # Only a declared successor can have another key, and only it needs the join to find that.
     pointed = (
@@ -87,16 +136,22 @@ def _windows(declared: Declaration, table: str, number: str, row_id: str) -> str
         if declared.successor
         else "left join (select null as version, null as key, null as valid_from) n"
     )
+    # A row created under a key that a move vacated starts a new chain.
+    moves = """count(*) filter (where pointed_key != key) over (
+        partition by key order by valid_from, place rows between unbounded preceding and 1 preceding
+    )"""
+    moves = moves if declared.successor else "0"
     implied_end = "null" if declared.end else "coalesce(n.valid_from, w.next_start)"
     return f"""
         with written as materialized (
-            select {number} as version, {row_id} as id, {_text(declared.key)} as key,
+            {rows},
                 {read_time(quote(declared.start))} as start_us,
                 {read_time(end)} as end_us, {end} is not null or null as written_end,
-                cast({_blank_as_null(declared.successor)} as text) as pointer
+                {pointer} as pointer
             from {table}
         ), timed as (
-            select version, id, key, pointer, {window_columns("start_us", "end_us", closed)}
+            select version, id, key, place, pointer,
+                {window_columns("start_us", "end_us", closed)}
             from written
         ), ordered as (
             select *, lead(version) over revisions as next_version,
@@ -104,10 +159,10 @@ def _windows(declared: Declaration, table: str, number: str, row_id: str) -> str
             from timed
             window revisions as (
                 partition by key, case when valid_from is null then version end
-                order by valid_from, version
+                order by valid_from, place
             )
         ), linked as (
-            select w.version, w.id, w.key, w.valid_from, w.end_unknown, w.pointer,
+            select w.version, w.id, w.key, w.place, w.valid_from, w.end_unknown, w.pointer,
                 w.next_version, w.next_id, w.next_start,
                 coalesce(w.valid_to, {implied_end}) as valid_to,
                 n.version as pointed_version, n.key as pointed_key
@@ -121,7 +176,7 @@ def _windows(declared: Declaration, table: str, number: str, row_id: str) -> str
             coalesce(pointer, case when {follows} then next_id end) as superseded_by,
             case when pointer is not null then pointed_version
                 when {follows} then next_version end as successor,
-            null as expires_at, null as archived_at, null as edited_at
+            null as expires_at, null as archived_at, null as edited_at, {moves} as moves_before
         from linked
     """
 

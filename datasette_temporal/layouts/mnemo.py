@@ -46,7 +46,7 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
             "This store has no validity columns: its mnemo edits rows in place and removes "
             "deleted ones, so it shows when each row arrived but not what it replaced."
         )
-    times = {"start": start, "valid_to": end, "archived_at": archived}
+    times = {"start": start, "end": end, "archive": archived}
     return Layout(
         name=NAME,
         table="memories",

@@ -1,6 +1,7 @@
 """The store that `import` writes: its format, and how it maps onto the model."""
 
 import sqlite3
+from functools import cache
 
 from sqlite_utils import Database, Migrations
 
@@ -70,6 +71,7 @@ def _create(db: Database) -> None:
         create table purged (           -- digests of what imports must leave out
             scope text not null,
             digest text not null,
+            content text,               -- a purged file's last SHA-256, to follow it in a folder
             primary key (scope, digest)
         ) without rowid;
     """)
@@ -110,6 +112,13 @@ LAYOUT = Layout(
 )
 
 
+@cache
+def _known_steps() -> set[str]:
+    # The library lists its steps only as those that an empty database still lacks.
+    with Database(memory=True, execute_plugins=False) as empty:
+        return {step.name for step in migrations.pending(empty)}
+
+
 def recognize(conn: sqlite3.Connection) -> Layout | None:
     if "migration_set" not in column_names(conn, Migrations.migrations_table):
         return None
@@ -117,10 +126,7 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
         f"select name from main.{Migrations.migrations_table} where migration_set = ?",
         [migrations.name],
     ).fetchall()
-    # The library lists its steps only as those that an empty database still lacks.
-    with Database(memory=True, execute_plugins=False) as empty:
-        known = {step.name for step in migrations.pending(empty)}
-    if unknown := [row[0] for row in applied if row[0] not in known]:
+    if unknown := [row[0] for row in applied if row[0] not in _known_steps()]:
         raise TemporalError(
             f"This store was written by a newer release of datasette-temporal (format step "
             f"{unknown[0]}). Upgrade datasette-temporal to open it."

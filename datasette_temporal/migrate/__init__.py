@@ -63,5 +63,9 @@ def require_finished_copy(path: Path, output: Path, given: Mapping[str, Any]) ->
 def _history_digest(path: Path, given: Mapping[str, Any]) -> int:
     with closing(sql.connect(path)) as conn:
         functions.register(conn)
-        windows = layouts.require(conn, given).windows
-        return sum(map(hash, conn.execute(f"select id, valid_from, valid_to from ({windows})")))
+        layout = layouts.require(conn, given)
+        history = f"""
+            select w.id, w.key, w.valid_from, w.valid_to, d.body
+            from ({layout.windows}) w join ({layout.documents}) d using (version)
+        """
+        return sum(map(hash, conn.execute(history)))

@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from ..errors import TemporalError
 from ..layouts import declaration, declared
 from ..layouts.declaration import Declaration
+from ..layouts.declared import ROWID
 from ..sql import definition, has_rowid, quote
 from .steps import Step, row_count, statements
 
@@ -21,7 +22,9 @@ def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
             f"{wanted.table} is a view or a WITHOUT ROWID table, and an FTS5 index needs rowids. "
             "Declare it in the plugin's configuration, then copy it with import --config."
         )
-    _require_readable_times(conn, wanted)
+    if reserved := {'"rank"', '"rowid"'} & {column.lower() for column in _indexed(wanted)}:
+        raise TemporalError(f"FTS5 cannot index a column named {reserved.pop()}. Rename it first.")
+    _require_readable_times(conn, replace(wanted, fts=None))
     wanted = replace(wanted, fts=f"{wanted.table}_temporal_fts")
     fields = {key: value for key, value in asdict(wanted).items() if value}
     recorded = declaration.recorded(conn)
@@ -30,7 +33,10 @@ def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
     objects = _objects(conn, wanted)
     steps = []
     # SQLite keeps a definition as it was written, but for the case of its first words.
-    if any(definition(conn, name).lower() != sql.lower() for (_, name), sql in objects.items()):
+    missing = any(
+        definition(conn, name).lower() != sql.lower() for (_, name), sql in objects.items()
+    )
+    if missing or _is_out_of_step(conn, wanted):
         columns = ", ".join(_indexed(wanted))
         steps.append(
             statements(
@@ -40,7 +46,7 @@ def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
                 *objects.values(),
                 f"""
                 insert into {quote(wanted.fts or "")} (rowid, {columns})
-                select rowid, {columns} from {quote(wanted.table)}
+                select {ROWID}, {columns} from {quote(wanted.table)}
                 """,
             )
         )
@@ -52,6 +58,13 @@ def plan(conn: sqlite3.Connection, wanted: Declaration) -> list[Step]:
 
         steps.append(Step(f"Record the declaration in {declaration.RECORD_TABLE}", 1, record))
     return steps
+
+
+def _is_out_of_step(conn: sqlite3.Connection, wanted: Declaration) -> bool:
+    index = declared.layout(conn, wanted).fts
+    assert index
+    sizes = {row_count(conn, quote(name)) for name in (wanted.table, f"{index.table}_docsize")}
+    return len(sizes) > 1 or row_count(conn, f"({index.behind})") > 0
 
 
 def _require_readable_times(conn: sqlite3.Connection, wanted: Declaration) -> None:
@@ -84,20 +97,21 @@ def _objects(conn: sqlite3.Connection, wanted: Declaration) -> dict[tuple[str, s
     columns = _indexed(wanted)
     # REPLACE can also delete other rows, through any unique index. Note those that it might.
     note = "".join(
-        f"insert into {displaced} select rowid from {table} where {clash}; "
+        f"insert into {displaced} select {ROWID} from {table} where {clash}; "
         for clash in _clashes(conn, wanted.table)
     )
+    # The row is read back, since one of the user's own triggers may have changed it already.
     index = f"""
-        delete from {fts} where rowid = new.rowid;
+        delete from {fts} where rowid = new.{ROWID};
         delete from {fts} where rowid in (
             select version from {displaced} d
-            where not exists (select 1 from {table} where {table}.rowid = d.version)
+            where not exists (select 1 from {table} where {table}.{ROWID} = d.version)
         );
         delete from {displaced};
         insert into {fts} (rowid, {", ".join(columns)})
-        values (new.rowid, {", ".join(f"new.{column}" for column in columns)});
+        select {ROWID}, {", ".join(columns)} from {table} where {ROWID} = new.{ROWID};
     """
-    forget = f"delete from {fts} where rowid = old.rowid;"
+    forget = f"delete from {fts} where rowid = old.{ROWID};"
     triggers = {
         "before_insert": f"before insert on {table} begin {note} select 1; end",
         "before_update": f"before update on {table} begin {note} select 1; end",

@@ -95,13 +95,14 @@ RULES = (
     ),
     _Rule(
         "dangling_pointer",
-        "A version names a successor that is not in the store.",
+        "A version names a successor or predecessor that is not in the store.",
         "Its chain stops there, so what replaced it and what stands now are unknown.",
         """
         select id from windows w where {where} and (
             missing_successor is not null
             or successor is not null
                 and not exists (select 1 from windows where version = w.successor)
+            or exists (select 1 from dangling d where d.version = w.version)
         )
         """,
     ),
@@ -130,6 +131,8 @@ RULES = (
         """
         select distinct key from warnings
         where kind = 'time' and scope in (select name from scopes w where {where})
+        union
+        select id from windows w where {where} and 'text' in (typeof(valid_from), typeof(valid_to))
         """,
         per_chain=False,
     ),
@@ -154,7 +157,7 @@ RULES = (
         "fts_out_of_step",
         "The full-text index does not match the text.",
         "Search can miss these versions, or find them by words they do not have. "
-        "FTS5's 'rebuild' command repairs it.",
+        "Run migrate again for a table that it indexed, or else FTS5's 'rebuild' command.",
         index_check.out_of_step,
         per_chain=False,
     ),

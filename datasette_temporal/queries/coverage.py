@@ -55,6 +55,8 @@ def coverage(store: Store) -> Coverage:
     notes = [*store.layout.notes, *(note for row in sources for note in json.loads(row[-1]))]
     if store.value(f"select 1 from purged where {in_scope}", scopes=scopes):
         notes.append("At least one page has been purged from this store, with its whole history.")
+    if store.layout.fts and not store.has_index:
+        notes.append("The full-text index is out of step with its table, so search is refused.")
     return Coverage(
         store.first_recorded_us,
         store.last_recorded_us,

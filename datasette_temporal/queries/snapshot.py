@@ -52,3 +52,9 @@ def snapshot(store: Store, lens: Lens, only: Filter, paging: Paging) -> Snapshot
     )
     rows = list(versions.load(store, numbers).values())
     return Snapshot(total, paging.listing(rows, lambda v: (v.valid_from_us, v.number)), None)
+
+
+def edited_in_place(store: Store, as_of: int) -> int:
+    """How many of the versions visible at the instant may not have their original text."""
+    visible = Lens(as_of).visible(store)
+    return store.value(f"select count(edited_at) from windows w where {visible}", as_of=as_of)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import Missing, TemporalError
 from ..functions import json_object
-from ..instants import iso
+from ..instants import iso, now_us
 from ..model import Document, Origin, Version
 from ..sql import holds
 from ..store.state import Store
@@ -107,7 +107,12 @@ def by_key(store: Store, key: str, as_of: int) -> Version:
                 scopes = ", ".join(sorted(version.scope for version in found))
                 raise TemporalError(f"{key!r} is in several scopes. Add scope= one of: {scopes}.")
             return found[0]
-    raise Missing(f"No page has ever been recorded under the key {key!r}.")
+    similar = store.column(
+        f"select distinct key from windows w where stem = :stem and {store.in_scope('w')} limit 5",
+        stem=stem_hash(tidy),
+    )
+    hint = f" Did you mean {' or '.join(map(repr, similar))}?" if similar else ""
+    raise Missing(f"No page has ever been recorded under the key {key!r}.{hint}")
 
 
 def _holders(store: Store, key: str, as_of: int) -> list[Any]:
@@ -180,8 +185,9 @@ def last_begun(store: Store, chain: int, as_of: int) -> Version | None:
 
 
 def survivor(store: Store, chain: int) -> int | None:
-    """The number of the chain's open version."""
-    return _newest_in_chain(store, chain, "ending = 'current'")
+    """The number of the version that stands now. Its end may be set for some future day."""
+    held = _newest_in_chain(store, chain, holds("w"), as_of=now_us())
+    return _newest_in_chain(store, chain, "ending = 'current'") if held is None else held
 
 
 def _newest_in_chain(store: Store, chain: int, condition: str, **parameters: int) -> int | None:

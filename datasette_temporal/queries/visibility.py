@@ -90,11 +90,14 @@ def absence(
 
     `also_at` is an instant at which the answer is known to have rows for another reason.
     """
-    visible_at, expired, archived = store.row(
+    visible_at, expired, archived, undated, recorded = store.row(
         f"""
         select min(w.valid_from) filter (where {lens.ever_visible(store)}),
             max(w.expires_at <= :as_of) filter (where {holds("w")}),
-            max(w.archived_at is not null) filter (where {holds("w")})
+            max(w.archived_at is not null) filter (where {holds("w")}),
+            max(w.valid_from is null or w.valid_from <= :as_of and w.valid_to <= w.valid_from
+                and (select end_unknown from windows where version = w.version)),
+            count(*)
         from {candidates} and {store.in_scope("w")}
         """,
         as_of=lens.as_of,
@@ -102,14 +105,21 @@ def absence(
     )
     earliest = min((at for at in (visible_at, also_at) if at is not None), default=None)
     first = store.first_recorded_us
-    if first is None:
+    if first is None and not recorded:
         reason = "Nothing has been recorded here yet."
-    elif lens.as_of < first:
+    elif first is not None and lens.as_of < first:
         reason = f"This instant is before recording began, at {iso(first)}."
     elif expired and lens.hide_expired:
         reason = f"Every {what} had expired by this instant."
     elif archived:
         reason = f"Every {what} is hidden as archived; archived=include shows them."
+    elif undated:
+        reason = (
+            f"No {what} is known to hold at this instant, but one with its end unknown or its "
+            "time unreadable may have."
+        )
+    elif earliest is None and recorded:
+        reason = f"Every {what} is on record only with an empty window, expired or archived."
     elif earliest is None:
         reason = f"No {what} is on record at any instant."
     elif earliest <= lens.as_of:

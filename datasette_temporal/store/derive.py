@@ -15,6 +15,7 @@ _VIEWS = (
     "sources",
     "purged",
     "forks",
+    "dangling",
     "retired",
 )
 
@@ -37,6 +38,8 @@ def prepare(conn: sqlite3.Connection, layout: Layout) -> None:
     for name in _VIEWS:
         conn.execute(f"create temp view {name} as {getattr(layout, name)}")
     conn.execute("create temp table scratch (version integer primary key, score real)")
+    behind = layout.fts.behind if layout.fts else "select 1 where 0"
+    conn.execute(f"create temp table index_is_behind as select 1 from ({behind}) limit 1")
     if not layout.indexed:
         _derive(conn, layout)
 
@@ -57,8 +60,9 @@ def _derive(conn: sqlite3.Connection, layout: Layout) -> None:
             successor, ending, end_unknown, edited_at, stem, key, id, missing_successor
         )
         select w.version, w.valid_from, w.valid_to, w.expires_at, w.archived_at, s.scope,
-            row_tokens({sizes}), chain_of(s.scope, w.key), w.successor, w.ending, w.end_unknown,
-            w.edited_at, _temporal_stem_hash(w.key), w.key, w.id,
+            row_tokens({sizes}), chain_of(s.scope, {layout.page_identity}),
+            w.successor, w.ending, w.end_unknown, w.edited_at,
+            _temporal_stem_hash(w.key), w.key, w.id,
             case when w.successor is null then w.superseded_by end
         from ({layout.windows}) w cross join scopes s on s.name = w.scope
     """)

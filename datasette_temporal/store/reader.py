@@ -11,6 +11,7 @@ from typing import Any
 
 from .. import functions, layouts, sql
 from ..errors import Missing, OutOfTime
+from ..instants import now_us
 from ..layouts import Layout
 from ..model import Scope
 from . import derive
@@ -141,14 +142,24 @@ class _Session:
 def _narrowed(
     conn: sqlite3.Connection, layout: Layout, wanted: str, shows_private: bool, deadline: float
 ) -> Store:
-    rows = conn.execute("""
-        select restricted, scope, name, versions, first_recorded, last_recorded, timeline
+    # A time in the future is a plan and not a record, so it settles nothing.
+    rows = conn.execute(
+        """
+        select restricted, scope, name, versions, first_recorded, last_recorded,
+            iif(last_recorded <= :now, last_recorded, (
+                select max(iif(last_at <= :now, last_at, first_at)) from ledger
+                where scope = scopes.scope and first_at <= :now
+            )), timeline
         from scopes order by name
-    """).fetchall()
+        """,
+        {"now": now_us()},
+    ).fetchall()
     visible = [Scope(*row[1:]) for row in rows if shows_private or not row[0]]
     chosen = [scope for scope in visible if wanted in ("", scope.name)]
     if wanted and not chosen:
         names = ", ".join(scope.name for scope in visible[:50])
         raise Missing(f"There is no scope {wanted!r}. This store has: {names}.")
     shows_private = shows_private or layout.public_tables is None
-    return Store(conn, layout, chosen, visible, len(chosen) == len(rows), shows_private, deadline)
+    has_index = bool(layout.fts) and not conn.execute("select 1 from index_is_behind").fetchall()
+    whole = len(chosen) == len(rows)
+    return Store(conn, layout, chosen, visible, whole, shows_private, has_index, deadline)

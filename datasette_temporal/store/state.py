@@ -22,6 +22,7 @@ class Store:
     visible_scopes: list[Scope]
     whole: bool  # no scope is left out
     shows_private: bool
+    has_index: bool  # and it is not visibly out of step
     deadline: float
 
     def in_scope(self, alias: str) -> str:
@@ -57,18 +58,17 @@ class Store:
 
     @property
     def last_recorded_us(self) -> int | None:
-        return max(self._lasts(), default=None)
+        lasts = (scope.last_recorded_us for scope in self.scopes)
+        return max((at for at in lasts if at is not None), default=None)
 
     @property
     def settled_until_us(self) -> int | None:
         """From this instant on, the next write to some scope can change an answer."""
-        return min(self._lasts(), default=None)
+        settled = (scope.settled_until_us for scope in self.scopes)
+        return min((at for at in settled if at is not None), default=None)
 
     def is_provisional(self, as_of: int) -> bool:
-        return as_of >= min(self._lasts(), default=as_of)
-
-    def _lasts(self) -> list[int]:
-        return [s.last_recorded_us for s in self.scopes if s.last_recorded_us is not None]
+        return self.settled_until_us is None or as_of >= self.settled_until_us
 
 
 def _among(alias: str, scopes: list[Scope]) -> str:
@@ -87,10 +87,15 @@ def timeouts() -> Iterator[None]:
 
 
 def require_index(store: Store) -> FullText:
-    if store.layout.fts:
-        return store.layout.fts
-    raise TemporalError(
-        f"Search needs an FTS5 index on {store.layout.table}, and there is none. Add one with: "
-        "datasette temporal migrate DB --table T --key COL --time COL --text COL. "
-        "Or name an existing one as 'fts' in the plugin's configuration."
-    )
+    migrate = "datasette temporal migrate DB --table T --key COL --time COL --text COL"
+    if not store.layout.fts:
+        raise TemporalError(
+            f"Search needs an FTS5 index on {store.layout.table}, and there is none. Add one with: "
+            f"{migrate}. Or name an existing one as 'fts' in the plugin's configuration."
+        )
+    if not store.has_index:
+        raise TemporalError(
+            f"The index {store.layout.fts.table} is out of step with {store.layout.table}, so "
+            f"search would be wrong. Refill it, or have one built and kept in step with: {migrate}"
+        )
+    return store.layout.fts

@@ -3,8 +3,9 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,14 +51,23 @@ def _known(datasette: Any) -> dict[Any, Served | None]:
     return vars(datasette).setdefault("_temporal_stores", {})
 
 
+def _stamps(datasette: Any) -> dict[Any, object]:
+    return vars(datasette).setdefault("_temporal_stamps", {})
+
+
 def prepare(datasette: Any, name: str, conn: sqlite3.Connection) -> Served | None:
     db = datasette.databases.get(name)
     if db is None:
         return None
+    _recognize(datasette, db, lambda declared: connection.prepare(conn, declared))
+    return _known(datasette)[db]
+
+
+def _recognize(datasette: Any, db: Any, detect: Callable[[Any], Layout | None]) -> None:
     settings, layout, refusal = config.Settings(True, {}), None, None
     try:
-        settings = config.settings(datasette.config or {}, name)
-        layout = connection.prepare(conn, settings.declared)
+        settings = config.settings(datasette.config or {}, db.name)
+        layout = detect(settings.declared)
     except TemporalError as error:
         refusal = str(error)
     except sqlite3.DatabaseError as error:
@@ -67,17 +77,39 @@ def prepare(datasette: Any, name: str, conn: sqlite3.Connection) -> Served | Non
                 "with -i."
             ) from error
         raise ConnectionProblem(error) from error
-    if (layout or refusal) and not _known(datasette).get(db):
-        reader = Reader(db.connect, settings.declared, datasette.setting("sql_time_limit_ms"))
-        _known(datasette)[db] = Served(db, settings, reader, layout, refusal)
-    return _known(datasette).setdefault(db, None)
+    known = _known(datasette)
+    before = known.get(db)
+    if db in known and (layout, refusal) == (
+        (before.layout, before.refusal) if before else (None, None)
+    ):
+        return
+    if db in known:
+        # The open connections have views of the old schema. Datasette keeps them under this name.
+        db._thread_local_id = f"{db._thread_local_id}+"
+    reader = Reader(db.connect, settings.declared, datasette.setting("sql_time_limit_ms"))
+    served = Served(db, settings, before.reader if before else reader, layout, refusal)
+    known[db] = served if layout or refusal else None
 
 
 async def find(datasette: Any, name: str) -> Served | None:
+    """Looks again after any write: a served file can become a store, or be upgraded."""
     db = datasette.databases.get(name)
-    if db is not None and db not in _known(datasette):
-        await db.execute_fn(lambda _: None)  # opening a connection prepares it
+    if db is None:
+        return None
+    stamp = _stamp(db)
+    if _stamps(datasette).get(db) != stamp:
+        await db.execute_fn(lambda conn: _recognize(datasette, db, partial(layouts.detect, conn)))
+        _stamps(datasette)[db] = stamp
     return _known(datasette).get(db)
+
+
+def _stamp(db: Any) -> object:
+    stamp = []
+    for suffix in ("", "-wal") if db.path and db.is_mutable else ():
+        with suppress(FileNotFoundError):
+            status = Path(f"{db.path}{suffix}").stat()
+            stamp.append((status.st_mtime_ns, status.st_size))
+    return stamp
 
 
 async def readable(datasette: Any) -> list[tuple[Served, Layout]]:

@@ -11,6 +11,7 @@ from datasette.utils.asgi import BadRequest
 from ..errors import TemporalError
 from ..instants import iso
 from ..sql import holds
+from ..store.state import Store
 from . import permissions, served
 from .served import Served
 from .urls import Urls
@@ -40,14 +41,18 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
         raise BadRequest(_refusal(store))
     if len(set(request.args.getlist("_as_of"))) > 1:
         raise BadRequest("_as_of is given twice, with different values.")
-    from .question import Question  # not at start-up
+    from ..queries import snapshot  # not at start-up
+    from .question import Question
 
     given = {"as_of": request.args["_as_of"], "tz": request.args.get("_tz", "")}
     private = permissions.sees_private(datasette, request.actor, store)
+
+    def ask(opened: Store) -> tuple[int, int]:
+        as_of = Question(opened, given).instant_or_now()
+        return as_of, snapshot.edited_in_place(opened, as_of)
+
     try:
-        as_of = await store.read(
-            lambda opened: Question(opened, given).instant_or_now(), "", private
-        )
+        as_of, edited = await store.read(ask, "", private)
     except TemporalError as error:
         raise BadRequest(str(error)) from None
     request.scope.get(_HONOURED, []).append(True)
@@ -55,9 +60,9 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
     # The instant is written in, so that the "view SQL" link runs as it stands.
     shown = f"{holds('w')} and (w.archived_at is null or w.archived_at > :as_of)"
     clause = f"{expression} in (select w.{column} from temporal_windows w where {shown})"
-    return FilterArguments(
-        [clause.replace(":as_of", str(as_of))], {}, [f"recorded as of {iso(as_of)}"]
-    )
+    caveat = f" ({edited:,} possibly edited in place: see updated_at)" if edited else ""
+    description = f"recorded as of {iso(as_of)}{caveat}"
+    return FilterArguments([clause.replace(":as_of", str(as_of))], {}, [description])
 
 
 def _refusal(store: Served) -> str:
