@@ -105,7 +105,7 @@ async def test_links_lead_to_the_same_instant(repo):
     for text in ("old", "wiki", "b.md"):
         assert f'page?id={first}&amp;as_of={day(2)}">{text}</a>' in page
     assert re.search(r"soon</a> <small[^>]*>\(did not exist yet\)", page)
-    assert re.search(r"typo</span> <small[^>]*>\(never recorded\)", page)
+    assert re.search(r"typo</span> <small[^>]*>\(no such page found\)", page)
     assert f'page?id={second}&amp;as_of={day(3)}">old</a>' in await site.text(
         "page", key="n/a.md", as_of=day(3)
     )
@@ -191,3 +191,39 @@ async def test_stored_text_stays_text(repo):
             route
         )
     assert "<script>" not in (await site.rows("search", q="zap"))[0]["snippet"]
+
+
+@pytest.mark.parametrize(
+    "href",
+    [
+        "{{site.baseurl}}/team/leave/",
+        "{{ site.baseurl }}/leave",
+        '{% page "/leave/" %}',
+        "{% link _pages/team/leave.md %}",
+        '{{< ref "leave.md" >}}',
+        "{{ '/leave/' | url }}",
+    ],
+)
+async def test_site_links_resolve_and_a_move_is_no_new_mention(repo, href):
+    repo.commit(day(1), {"_pages/team/leave.md": "policy", "a.md": f"[policy]({href})"})
+    repo.commit(day(3), moves={"a.md": "b.md"})
+    site = Site(repo.store())
+    answer = await site.json("page", key="_pages/team/leave.md", as_of=day(2))
+    assert (pick(answer["backlinks"], "key"), answer["later"]) == (["a.md"], [])
+    assert f'{answer["version"]["id"]}&amp;as_of={day(2)}">policy</a>' in await site.text(
+        "page", key="a.md", as_of=day(2)
+    )
+    assert "Did you mean '_pages/team/leave.md'" in await site.error("page", 404, key="Leave")
+
+
+async def test_an_anchor_in_a_shared_second_says_so(repo):
+    first = repo.commit(day(1), {"a.md": "one"})
+    second = repo.commit(day(1), {"a.md": "two"})
+    site = Site(repo.store())
+    assert (
+        "after all of them"
+        in (await site.json("page", key="a.md", as_of=f"at:{first}"))["caveats"][0]
+    )
+    assert "before all of them" in await site.error(
+        "page", 404, key="a.md", as_of=f"before:{second}"
+    )

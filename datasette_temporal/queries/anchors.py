@@ -12,6 +12,7 @@ from ..store.state import Store
 from ..text import fts_query, words
 from . import fts_leg, versions
 
+_ANCHOR = re.compile(r"(at|before)\s*:\s*(.+)", re.IGNORECASE)
 _SHORTEST_PREFIX = 7
 _MOST_CHOICES = 12
 
@@ -36,7 +37,7 @@ class NeedsChoice(TemporalError):
 
 
 def resolve(store: Store, text: str, zone: tzinfo = UTC, parameter: str = "as_of") -> int:
-    anchor = re.fullmatch(r"(at|before)\s*:\s*(.+)", text.strip(), re.IGNORECASE)
+    anchor = _ANCHOR.fullmatch(text.strip())
     if anchor:
         return _recorded_at(store, anchor[2]) - (anchor[1].lower() == "before")
     event = re.fullmatch(r"(?:just )?(before|at|after|when|during) (.+)", text.strip(), re.I)
@@ -51,6 +52,27 @@ def resolve(store: Store, text: str, zone: tzinfo = UTC, parameter: str = "as_of
                 raise
     found = versions.load(store, _candidates(store, event[2]))
     raise NeedsChoice(text[:200], parameter, [Choice(f"{kind}:{v.id}", v) for v in found.values()])
+
+
+def caveat(store: Store, text: str, instant: int) -> str | None:
+    """Commits of one second share an instant, so an anchor cannot stand between them."""
+    anchor = _ANCHOR.fullmatch(text.strip())
+    if not anchor:
+        return None
+    is_before = anchor[1].lower() == "before"
+    sharing = store.value(
+        f"""
+        select count(*) from commits c
+        where at = :at and subject is not null and {store.in_scope("c")}
+        """,
+        at=instant + is_before,
+    )
+    side = "before" if is_before else "after"
+    return (
+        f"{sharing} commits share that second, and this is {side} all of them."
+        if sharing > 1
+        else None
+    )
 
 
 def _recorded_at(store: Store, name: str) -> int:
@@ -95,7 +117,7 @@ def _candidates(store: Store, text: str) -> list[int]:
         words=json.dumps(said),
         count=_MOST_CHOICES // 2,
     )
-    if store.layout.fts:
+    if store.has_index:
         numbers += store.column(
             f"""
             select w.version, min(w.valid_from)

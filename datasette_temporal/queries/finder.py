@@ -7,6 +7,7 @@ from contextlib import closing
 from itertools import islice, pairwise
 
 from ..errors import TemporalError
+from ..instants import FAR_US
 from ..sql import quote
 from ..store.state import Store
 from ..text import fts_query, words
@@ -48,6 +49,20 @@ class Finder:
             text = unicodedata.normalize("NFC", "\n".join(versions.text(self._store, candidate)))
             self._verdicts[candidate] = self._pattern.search(text) is not None
         return self._verdicts[candidate]
+
+    def held_by(self, chain: int, at: int, before_version: int = FAR_US) -> bool:
+        """Whether a version of the chain had held the phrase by then."""
+        earlier = self._store.rows(
+            """
+            select w.version, w.plain from windows w indexed by windows_chain
+            where w.chain = :chain and +w.version in (select version from scratch)
+                and (+w.valid_from, w.version) < (:at, :version)
+            """,
+            chain=chain,
+            at=at,
+            version=before_version,
+        )
+        return any(self.confirms(*row) for row in earlier)
 
     def holders(self, after: tuple[int, ...], unless: str = "0") -> Holders:
         """The number and chain of each version that holds the phrase, in time order."""

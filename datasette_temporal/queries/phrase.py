@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ..instants import FAR_US
 from ..model import Listing, Version
 from ..store.state import Store
+from ..text import snippets
 from . import versions
 from .finder import Finder
 from .paging import Paging
@@ -59,6 +60,13 @@ def intervals(store: Store, text: str, paging: Paging) -> Listing[Interval]:
     return paging.listing(rows, lambda row: (row.first.valid_from_us, row.first.number))
 
 
+def passages(store: Store, text: str, rows: list[Interval]) -> dict[int, str]:
+    """By the number of each interval's first version, escaped HTML of the phrase in its place."""
+    wanted = snippets.patterns([text])
+    texts = ((row.first.number, versions.text(store, row.first.number)) for row in rows)
+    return {number: snippets.passage("\n".join(parts), wanted) or "" for number, parts in texts}
+
+
 class _Walk:
     """Follows a phrase along one chain."""
 
@@ -69,18 +77,8 @@ class _Walk:
         previous = self._link(versions.predecessor(self.store, first))
         if previous and previous.version != first and self._holds(previous):
             return "moved" if previous.ending == "moved" else "carried over"
-        earlier = self.store.rows(
-            """
-            select w.version, w.plain from windows w indexed by windows_chain
-            where w.chain = :chain and +w.version in (select version from scratch)
-                and (+w.valid_from, w.version) < (
-                    select valid_from, version from windows where version = :first
-                )
-            """,
-            chain=self.chain,
-            first=first,
-        )
-        held = any(self.finder.confirms(*row) for row in earlier)
+        start = self.store.value("select valid_from from windows where version = :v", v=first)
+        held = self.finder.held_by(self.chain, start, first)
         return "brought back" if held else "first recorded"
 
     def end(self, first: int) -> tuple[_Link, Ended]:

@@ -52,7 +52,7 @@ class Resolver:
     def destination(self, source: Version, target: str, scope: str | None = None) -> Destination:
         found = self.find(scope or source.scope, posixpath.dirname(source.key), target)
         if found is None:
-            return Destination(None, "never recorded")
+            return Destination(None, "no such page found")
         state = ("held", "no longer there", "did not exist yet")[found[0]]
         return Destination(versions.load_one(self.store, found[1]), state)
 
@@ -114,13 +114,15 @@ def later(resolver: Resolver, version: Version) -> list[Link]:
     store = resolver.store
     found = _linking(resolver, version, "w.valid_from > :as_of", first_ever=True)
     stem = links.stem(version.key)[:200]
-    if store.layout.fts and words.tokens(stem):
+    if store.has_index and words.tokens(stem):
         mentions: dict[int, int] = {}
+        seen = {version.chain}
         finder = Finder(store, stem, thorough=False)
         with closing(finder.starts((resolver.as_of, FAR_US))) as starts:
             for number, chain in starts:
-                if chain != version.chain:
-                    mentions.setdefault(chain, number)
+                if chain not in seen and not finder.held_by(chain, resolver.as_of):
+                    mentions[chain] = number
+                seen.add(chain)
                 if len(mentions) > MOST_LISTED:
                     break
         found += [Link("mentions", v) for v in versions.load(store, mentions.values()).values()]

@@ -18,12 +18,20 @@ WIKI_LINK = re.compile(
 
 _SCHEME = r"[a-zA-Z][a-zA-Z0-9+.-]{0,30}:|//|#"
 _HREF = re.compile(rf"\](?:\(|: ) ?(?:<([^<>\n]{{1,500}})>|(?!{_SCHEME})([^\s()<>]{{1,500}}))")
+_SITE_ROOT = r"\{ ?site\.(?:base)?url ?\}\}"
+_PATH_TAG = r"""(?:% ?(?:page|link) |\{[<%] ?(?:rel)?ref |\{ ?(?=["']))["']?([^\s"'%}]+)"""
+_TEMPLATE = re.compile(rf"\]\(\{{(?:{_SITE_ROOT}|{_PATH_TAG}[^{{}}\n]{{0,40}}\}}\}}?)")
 _PAGE_SUFFIXES = (".md", ".markdown", ".html")
 _OTHER_SUFFIX = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{0,4}$")
 
 
+def without_templates(body: str) -> str:
+    """Replace the tags that Jekyll, Eleventy and Hugo put in a link with the path they name."""
+    return _TEMPLATE.sub(lambda tag: f"]({'/' + tag[1].lstrip('/') if tag[1] else ''}", body)
+
+
 def body_targets(key: str, body: str) -> set[str]:
-    folder = posixpath.dirname(key)
+    folder, body = posixpath.dirname(key), without_templates(body)
     found = {href_target(folder, bracketed or bare) for bracketed, bare in _HREF.findall(body)}
     found.update(wiki_target(name) for name, _ in WIKI_LINK.findall(body))
     return {target for target in found if target}

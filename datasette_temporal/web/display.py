@@ -20,6 +20,7 @@ _UNITS = (
     (120 * SECOND_US, 60 * SECOND_US, "minute"),
     (SECOND_US, SECOND_US, "second"),
 )
+_SHORT_KEY = 38
 _EXCERPT_CONTEXT = 50
 _EXCERPT_CHANGE = 200
 _EXCERPT_SEGMENTS = 12
@@ -64,6 +65,11 @@ def value(stored: object) -> str:
     if isinstance(stored, list) and all(isinstance(item, str) for item in stored):
         return ", ".join(stored)
     return stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
+
+
+def short_key(key: str) -> str:
+    """For a narrow label. The end of a path says more than its start."""
+    return key if len(key) <= _SHORT_KEY else f"…{key[1 - _SHORT_KEY :]}"
 
 
 def expiry(expires_at_us: int, as_of: int | None) -> str:

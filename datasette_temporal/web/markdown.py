@@ -54,7 +54,11 @@ def render(body: str, version: Version, resolver: Resolver, urls: Urls) -> Marku
     """None for a body that is too long to render."""
     if len(body) > MOST_RENDERED:
         return None
-    return Markup(_parser().render(body, {"page": _Page(version, resolver, urls), "closers": []}))
+    return Markup(
+        _parser().render(
+            links.without_templates(body), {"page": _Page(version, resolver, urls), "closers": []}
+        )
+    )
 
 
 @cache

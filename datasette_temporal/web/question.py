@@ -25,6 +25,7 @@ class Question:
         self.store = store
         self.form = form  # html, json or md
         self._parameters = parameters
+        self.caveats: list[str] = []
         # What is needed to ask exactly this again, with each instant resolved.
         self.resolved: dict[str, Any] = dict(parameters)
         self.resolved.pop("tz", None)
@@ -68,6 +69,8 @@ class Question:
         if not is_printable(instant):
             raise TemporalError(f"{name}={self.text(name)!r} is outside the years 1 to 9999.")
         self.resolved[name] = instant
+        if caveat := anchors.caveat(self.store, self.text(name), instant):
+            self.caveats.append(caveat)
         return instant
 
     def instant_or_now(self, name: str = "as_of") -> int:
@@ -91,7 +94,10 @@ class Question:
             moments = (as_of, found.valid_from_us, now_us())
             return found, next(moment for moment in moments if moment is not None)
         as_of = self.instant_or_now()
-        return versions.page_at(self.store, self.raw("key"), as_of), as_of
+        try:
+            return versions.page_at(self.store, self.raw("key"), as_of), as_of
+        except versions.NotHeld as error:
+            raise versions.NotHeld(" ".join([str(error), *self.caveats]), error.nearest) from None
 
     def chain_member(self) -> tuple[Version, int | None]:
         """As `version`, but the page need not have held, and an id needs no instant."""

@@ -10,14 +10,16 @@ from ..model import Origin, Version
 from ..queries import versions
 from ..queries.changes import Bulk
 from ..queries.coverage import coverage
+from ..queries.diff import diff
 from ..text import diffs, words
-from ..text.printing import printable
+from ..text.printing import count, printable
 from . import display
 from .question import Question
 from .urls import Urls
 
 ROUTES = ("search", "chain", "changes", "phrase")
-_MOST_QUOTED = 2000
+_MOST_QUOTED = 700
+_MOST_DIFFERENCES = 5
 _MOST_NAMED = 20
 
 Lines = Iterator[str]
@@ -37,6 +39,10 @@ def quoted(text: str) -> Lines:
     yield from ("", *(f"> {line}" for line in (f"{fence}text", *shown, fence)), "")
     if len(text.strip()) > _MOST_QUOTED:
         yield from (f"(The first {_MOST_QUOTED:,} characters. The permalink has the rest.)", "")
+
+
+def _unmarked(snippet: str) -> str:
+    return html.unescape(re.sub("</?mark>", "", snippet))
 
 
 def _fence(text: str, shortest: int) -> str:
@@ -73,10 +79,11 @@ class Report:
 
     def _search(self, context: Context) -> Lines:
         yield from (f"## Search as of {iso(context['as_of'])}", "")
+        ranked = "as the store stood then" if context["stats"] == "as_of" else "by today's index"
         scopes = ", ".join(code(scope.name) for scope in self.store.scopes)
         yield (
-            f"Query {code(self.asked.text('q'))} in {scopes}, with limit {context['limit']} and "
-            f"{context['stats']} statistics."
+            f"Up to {context['limit']} hits for {code(self.asked.text('q'))} in {scopes}, ranked "
+            f"{ranked}."
         )
         if absence := context["absence"]:
             yield from ("", f"Nothing found. {absence.reason}")
@@ -85,7 +92,7 @@ class Report:
         for place, hit in enumerate(context["hits"], 1):
             yield from ("", f"### {place}. {code(hit.version.title)}", "")
             yield f"**Then**: {self._cite(hit.version)}"
-            yield from quoted(html.unescape(re.sub("</?mark>", "", hit.snippet)))
+            yield from quoted(_unmarked(hit.snippet))
             yield from self._changed(hit.version)
             yield from ("", self._now(hit.version, hit.now))
 
@@ -95,7 +102,7 @@ class Report:
         yield from (f"## {code((then or last).key)} as of {moment or 'an unreadable time'}", "")
         if then:
             yield f"**Then**: {self._cite(then)}"
-            yield from quoted(versions.text(self.store, then.number)[1])
+            yield from self._content(then)
             yield from self._changed(then)
         else:
             yield from ("**Then**: no version of this page held at that instant.", "")
@@ -105,9 +112,19 @@ class Report:
                 yield f"**Changed**: first recorded as {self._cite(context['first'])}"
         yield from ("", self._now(then, now))
         if now and now != then:
-            yield from quoted(versions.text(self.store, now.number)[1])
+            yield from self._content(now)
+            yield from self._differences(then, now) if then else ()
         for fault in context["faults"]:
             yield from ("", f"**Fault in the store**: {fault.problem} {fault.effect}")
+        if later := context.get("later"):
+            yield from (
+                "",
+                f"### Pages that came to link or mention it after {iso(context['since'])}",
+                "",
+            )
+            for link in later[:_MOST_NAMED]:
+                yield f"- {code(link.version.title)}: {self._cite(link.version)}"
+            yield from ["- and more, listed at the permalink"] * (len(later) > _MOST_NAMED)
         rows = context["listing"].rows
         yield from ("", f"### Versions ({len(rows):,} of {context['length']:,})", "")
         for version in rows:
@@ -121,10 +138,10 @@ class Report:
         for name, text in self.asked.filter().parameters.items():
             yield from (f"Only with the {name} {code(text)}.", "") if text else ()
         if not context["listing"].rows:
-            yield "No change was recorded in this window."
+            yield f"No {'such ' if self.asked.filter() else ''}change was recorded in this window."
         for row in context["listing"].rows:
             if isinstance(row, Bulk):
-                counts = ", ".join(f"{count:,} {change}" for change, count in row.counts.items())
+                counts = ", ".join(f"{number:,} {change}" for change, number in row.counts.items())
                 listed = self._link(
                     self.urls.to(
                         "changes",
@@ -144,7 +161,9 @@ class Report:
             what = f"{code(row.subject.key)} **{row.change}**{unknown}"
             yield f"- {iso(row.at_us)}: {what}{_origin(row.origin)}"
             for label, version in (("Then", row.old), ("Changed to", row.new)):
-                yield from [f"  - {label}: {self._cite(version)}"] if version else ()
+                yield from [f"  - {label}: {self._proof(version)}"] if version else ()
+            if row.old and row.new:
+                yield from (f"  - {change}" for change in self._field_changes(row.old, row.new))
 
     def _phrase(self, context: Context) -> Lines:
         yield from (f"## The phrase {code(self.asked.text('q'))}", "")
@@ -155,11 +174,36 @@ class Report:
             until = "" if row.ended == "still there" else f" ({_end(last)})"
             began = f"{row.began} at {iso(first.valid_from_us)}"
             yield f"- {code(first.key)}: {began}; {row.ended}{until}"
+            yield f"  - It read: {code(_unmarked(context['passages'][first.number]))}"
             yield f"  - Then: {self._cite(first)}"
             if last != first:
                 yield f"  - Last with it: {self._cite(last)}"
             if row.ended_by:
                 yield f"  - Changed to: {self._cite(row.ended_by)}"
+
+    def _content(self, version: Version) -> Lines:
+        document = versions.document(self.store, version.number)
+        fields = list(document.frontmatter.items())[:_MOST_NAMED]
+        if fields:
+            shown = (code(f"{name}: {display.value(value)[:100]}") for name, value in fields)
+            yield from ("", ", ".join(shown))
+        yield from quoted(document.body)
+
+    def _differences(self, then: Version, now: Version) -> Lines:
+        changed = [block for block in diff(self.store, then, now).blocks if block.kind == "changed"]
+        if changed:
+            link = self._link(self.urls.diff(then, now))
+            yield from (f"The text differs in {count(len(changed), 'place')}: {link}", "")
+        for block in changed[:_MOST_DIFFERENCES]:
+            parts = display.excerpt(block)
+            old, new = (
+                "".join(text for op, text in parts if op != other) for other in ("insert", "delete")
+            )
+            yield "- " + " → ".join(code(t) if t.strip() else "nothing" for t in (old, new))
+
+    def _field_changes(self, old: Version, new: Version) -> list[str]:
+        before, after = (versions.frontmatter(self.store, each.number) for each in (old, new))
+        return [_field(change) for change in diffs.field_changes(before, after)]
 
     def _changed(self, version: Version) -> Lines:
         if version.ending == "current":
@@ -175,8 +219,7 @@ class Report:
             return
         successor = versions.load_one(self.store, version.successor)
         yield f"{line}; its successor is {self._cite(successor)}"
-        old, new = (versions.frontmatter(self.store, each.number) for each in (version, successor))
-        yield from (f"- {_field(change)}" for change in diffs.field_changes(old, new))
+        yield from (f"- {change}" for change in self._field_changes(version, successor))
 
     def _now(self, then: Version | None, now: Version | None) -> str:
         if now is None:
@@ -189,13 +232,14 @@ class Report:
 
     def _cite(self, version: Version) -> str:
         recorded = iso_or_none(version.valid_from_us) or "at an unreadable time"
-        return (
-            f"{code(version.key)}, id {code(version.id)}, recorded "
-            f"{recorded}{_origin(version.origin)}"
-            + "".join(f", {label} at {iso(at)}" for label, at in version.marks.items())
-            + f", SHA-256 `{versions.sha256(self.store, version.number)}`, "
-            + self._link(self.urls.of("page", version))
-        )
+        how = f"recorded {recorded}{_origin(version.origin)}"
+        return f"{code(version.key)}, {how}, {self._proof(version)}"
+
+    def _proof(self, version: Version) -> str:
+        marks = "".join(f", {label} at {iso(at)}" for label, at in version.marks.items())
+        sha256 = versions.sha256(self.store, version.number)
+        link = self._link(self.urls.of("page", version))
+        return f"id {code(version.id)}{marks}, SHA-256 `{sha256}`, {link}"
 
     def _link(self, path: str) -> str:
         return f"<{self.site}{path}>"
@@ -219,6 +263,7 @@ class Report:
         yield from (
             f"- {code(note)}" for note in covered.notes if note not in self.store.layout.notes
         )
+        yield from (f"- {caveat}" for caveat in self.asked.caveats)
         yield "- Times say when the store recorded something, not when it was true."
 
 

@@ -86,14 +86,14 @@ class _Call:
         asked = Question(store, self.parameters, self.form)
         answer = ROUTES[self.route].answer(asked, self.urls)
         if self.form == "json":
-            return answer.json()
+            return answer.json() | ({"caveats": asked.caveats} if asked.caveats else {})
         if self.form == "md":
-            origin = self.datasette.absolute_url(self.request, "/").rstrip("/")
-            return report.Report(asked, self.urls, origin).write(self.route, answer.context)
+            return report.Report(asked, self.urls, self._site()).write(self.route, answer.context)
         as_of = answer.context.get("as_of")
         has_scrubber = self.route in _WITH_SCRUBBER
         return {
             "resolved": asked.resolved,
+            "caveats": asked.caveats,
             "layout": store.layout.name,
             "scopes": store.visible_scopes,
             "provisional": as_of is not None and store.is_provisional(as_of),
@@ -104,6 +104,9 @@ class _Call:
             and charts.scrubber(coverage.activity(store, charts.BINS), as_of),
             **answer.context,
         }
+
+    def _site(self) -> str:
+        return self.datasette.absolute_url(self.request, "/").rstrip("/")
 
     async def refuse(self, error: TemporalError) -> Any:
         status = 404 if isinstance(error, Missing) else 400
@@ -131,6 +134,7 @@ class _Call:
             "as_of": None,
             "last_recorded": None,
             "has_report": self.route in report.ROUTES,
+            "site": self._site(),
             "protected": self.store.is_protected,
             "sees_private": self.private,
         }

@@ -49,7 +49,13 @@ def phrase(asked: Question, urls: Urls) -> Answer:
     listing = phrase_query.intervals(asked.store, text, asked.paging())
     return Answer(
         lambda: {"rows": [_interval(row) for row in listing.rows], "next": listing.next},
-        {"listing": listing, "chart": lambda: charts.of_intervals(listing.rows)},
+        {
+            "listing": listing,
+            "chart": lambda: charts.of_intervals(listing.rows),
+            "passages": {}
+            if asked.form == "json"
+            else phrase_query.passages(asked.store, text, listing.rows),
+        },
     )
 
 

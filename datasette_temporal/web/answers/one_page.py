@@ -98,10 +98,11 @@ def chain(asked: Question, urls: Urls) -> Answer:
         "steps": steps,
         "chart": lambda: charts.of_versions(rows),
     }
-    if asked.form == "html":
+    if asked.form != "json":
         # Without an instant in the past, "later" is everything since the page was first recorded.
-        is_past = found.then and found.then.ending != "current" and as_of is not None
-        since = as_of if is_past else found.first.valid_from_us
+        since = found.first.valid_from_us
+        if found.then and found.then.ending != "current":
+            since = found.then.valid_from_us if as_of is None else as_of
         context |= {
             "since": since,
             "histories": chain_query.field_histories(store, found),
