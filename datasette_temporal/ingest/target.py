@@ -14,7 +14,7 @@ from ..errors import TemporalError
 from ..layouts import native
 from ..store import fts_sizes
 
-_PAGE_CACHE_KB = 48_000
+_PAGE_CACHE_KB = 110_000
 _LENGTHS_AT_ONCE = 50_000
 
 

@@ -16,6 +16,7 @@ from .recorder import Recorder
 
 _BATCH_BYTES = 6_000_000
 _EVENT_BYTES = 1500
+_GROWTH_PER_COMMIT = 1.04
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def write(
             [scope, source.kind, source.name, source.identity, source.path, now_us()],
         )
         recorder = Recorder(conn, scope)
-        start = recorder.next_version
+        start = committed = recorder.next_version
         finishing = None
         for batch, ends_a_commit in _batches(events):
             if finishing:
@@ -109,7 +110,10 @@ def write(
                 else:
                     recorder.apply(event)
             batch.clear()
-            finishing = worker.submit(_finish, conn, first, recorder.take_closed(), ends_a_commit)
+            # A commit rewrites index pages all over the file, so a larger store takes fewer.
+            commits = ends_a_commit and recorder.next_version >= committed * _GROWTH_PER_COMMIT
+            committed = recorder.next_version if commits else committed
+            finishing = worker.submit(_finish, conn, first, recorder.take_closed(), commits)
         if finishing:
             finishing.result()
     left_out = [f"Left out {count(recorder.left_out, 'change')} to purged pages."]
