@@ -19,7 +19,8 @@ def measure_all(space: Workspace, sizes: list[int], rng: random.Random) -> None:
     columns = [_commands(space, size) for size in sizes]
     heading("Commands: time, peak memory", "Command", *(f"{size:,}" for size in sizes))
     for name in columns[0]:
-        row(name, *(f"{ms(runs[name].seconds)}, {runs[name].megabytes:.0f} MB" for runs in columns))
+        timed = (runs.get(name) for runs in columns)
+        row(name, *(f"{ms(run.seconds)}, {run.megabytes:.0f} MB" if run else "" for run in timed))
     _beside_an_import(space, min(max(sizes), 100_000), rng)
 
 
@@ -31,9 +32,12 @@ def _commands(space: Workspace, size: int) -> dict[str, Run]:
         "purge": temporal("purge", store, _first_key(store), "--yes"),
     }
     for layout in LAYOUTS:
-        source = space.generated(layout, size)
-        runs[f"import, {layout} store"] = temporal("import", source, space.fresh("timed.db"))
-        runs[f"check, {layout}"] = temporal("check", source)
+        # At a million each takes minutes, so one layout stands for the rest.
+        if size < 1_000_000 or layout == "ai-memory":
+            source = space.generated(layout, size)
+            runs[f"import, {layout} store"] = temporal("import", source, space.fresh("timed.db"))
+        if size < 1_000_000 or layout == "native":
+            runs[f"check, {layout}"] = temporal("check", space.generated(layout, size))
     for kind, options in (("ai-memory", ()), ("mnemo", ()), ("revisions", DECLARE)):
         source = shutil.copy(space.generated(kind, size), space.fresh("source.db"))
         if kind == "ai-memory":

@@ -36,7 +36,7 @@ order by coalesce(valid_from, created_at) desc limit 50
 """
 _SEARCH_TARGETS = {("native", 100_000): 2, ("native", 1_000_000): 5}
 _SEARCH_TARGETS |= {("ai-memory", 100_000): 2, ("ai-memory", 1_000_000): 2}
-_QUESTIONS = 60
+_QUESTIONS = 100
 
 Pairs = list[tuple[float, float]]
 
@@ -59,8 +59,9 @@ def measure_all(space: Workspace, sizes: list[int], rng: random.Random) -> None:
         for size in sizes:
             for words, uncommon in (("any words", False), ("uncommon words", True)):
                 pairs = _search(space.generated(layout, size), layout, rng, uncommon)
+                slow = sum(ours > 1 for ours, _ in pairs)
                 report(
-                    f"Search, {layout}, {size:,}, {words}",
+                    f"Search, {layout}, {size:,}, {words}{f' ({slow} over 1 s)' if slow else ''}",
                     pairs,
                     _SEARCH_TARGETS.get((layout, size)),
                 )
@@ -79,7 +80,7 @@ def measure_all(space: Workspace, sizes: list[int], rng: random.Random) -> None:
 
 def _search(store: Path, layout: str, rng: random.Random, uncommon: bool) -> Pairs:
     sql, pairs = _SPEC_QUERY.format(**_SPEC_NAMES[layout]), []
-    with serving(store) as ours, serving(store, baseline=True) as theirs:
+    with serving(store, patient=True) as ours, serving(store, baseline=True) as theirs:
         for _ in range(_QUESTIONS + 3):
             text, at = history.question(rng, uncommon), history.instant(rng)
             match = translate(text, Dialect()).match

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from datasette_temporal.queries import fts_leg
 from datasette_temporal.text.fts_query import Dialect, translate
 
 from .builders import AiMemory
@@ -35,7 +36,13 @@ def random_query(rng):
 
 
 @pytest.mark.parametrize("seed_number", range(3))
-async def test_the_text_leg_equals_a_fresh_index_of_the_visible_versions(repo, seed_number):
+async def test_the_text_leg_equals_a_fresh_index_of_the_visible_versions(
+    repo, seed_number, monkeypatch
+):
+    # So that a small store takes the shortcuts of a large one.
+    monkeypatch.setattr(fts_leg, "_MANY_ROWS", 10)
+    monkeypatch.setattr(fts_leg, "_FINISHED_EARLY", 45)
+    monkeypatch.setattr(fts_leg, "_RARE_ONE_IN", (25, 2, 3)[seed_number])
     rng, states, files = random.Random(seed_number), {}, {}
     for number in range(1, 9):
         changed = {}

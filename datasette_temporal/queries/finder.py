@@ -52,10 +52,12 @@ class Finder:
 
     def held_by(self, chain: int, at: int, before_version: int = FAR_US) -> bool:
         """Whether a version of the chain had held the phrase by then."""
+        # A native chain is numbered in time order, so the index can stop at that version.
+        bound = "and w.version < :version" if self._store.layout.indexed else ""
         earlier = self._store.rows(
-            """
+            f"""
             select w.version, w.plain from windows w indexed by windows_chain
-            where w.chain = :chain and +w.version in (select version from scratch)
+            where w.chain = :chain {bound} and +w.version in (select version from scratch)
                 and (+w.valid_from, w.version) < (:at, :version)
             """,
             chain=chain,
@@ -63,6 +65,25 @@ class Finder:
             version=before_version,
         )
         return any(self.confirms(*row) for row in earlier)
+
+    def skip_ahead(self, number: int) -> int:
+        """The last of the direct successors, under one key, that surely hold the phrase too."""
+        if not self._trusts_plain:
+            return number
+        return self._store.value(
+            """
+            with recursive run (version, successor, valid_to, key) as (
+                select version, successor, valid_to, key from windows where version = :number
+                union all
+                select n.version, n.successor, n.valid_to, n.key
+                from run r cross join windows n on n.version = r.successor
+                where n.plain and n.version > r.version and n.valid_from = r.valid_to
+                    and n.key = r.key and +n.version in (select version from scratch)
+            )
+            select max(version) from run
+            """,
+            number=number,
+        )
 
     def holders(self, after: tuple[int, ...], unless: str = "0") -> Holders:
         """The number and chain of each version that holds the phrase, in time order."""

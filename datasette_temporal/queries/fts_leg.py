@@ -22,11 +22,16 @@ Stats = Literal["as_of", "current"]
 _K1, _B, _LEAST_IDF = 1.2, 0.75, 1e-6
 # Wider than any rounding error, so that pruning never drops a version that could tie.
 _SLACK = 1e-9
+# Before scoring a phrase with more rows than this, it pays to finish the best few candidates.
+_MANY_ROWS = 8000
+_FINISHED_EARLY = 1500
+_RARE_ONE_IN = 25
 
 
 @dataclass(frozen=True)
 class _Phrase:
     match: str
+    rows: int
     weight: float  # its IDF times (k1 + 1) times its repeats: no row can score more for it
 
 
@@ -81,9 +86,9 @@ class _Scorer:
             "average_then": visible.tokens / visible.versions,
         }
 
-    def least_placed(self) -> float:
+    def least_placed(self, table: str = "scratch") -> float:
         """The score that a version must reach to be among the best so far."""
-        least = "select score from scratch order by score desc limit 1 offset :before"
+        least = f"select score from {table} order by score desc limit 1 offset :before"
         return self.store.value(least, before=self.count - 1) or 0.0
 
     def select(self, match: str, score: str) -> None:
@@ -94,43 +99,80 @@ class _Scorer:
         closed = not query.any_phrase
         if closed:
             self.select(query.match, "0")
-        elif len(repeats) == 1:
-            # A lone phrase's weight changes no order, so one pass both scores and counts.
-            (match,) = repeats
-            weight = self._weight(self._add(_Phrase(match, 1.0), closed=False), repeats[match])
-            self._run("delete from scratch where score < :cut", cut=self.least_placed() - _SLACK)
-            self._run("update scratch set score = score * :weight", weight=weight)
-            return
-        counted = {match: self._count(match) for match in repeats}
-        phrases = [
-            _Phrase(m, self._weight(rows, repeats[m])) for m, rows in counted.items() if rows
-        ]
-        phrases.sort(key=lambda phrase: -phrase.weight)
+        phrases = []
+        for match, times in repeats.items():
+            if not closed and (len(repeats) == 1 or self._is_rare(match)):
+                self._add_unweighed(match, times, alone=len(repeats) == 1)
+            else:
+                phrases.append(self._weigh(match, times))
+        phrases = sorted((p for p in phrases if p.rows), key=lambda phrase: -phrase.weight)
+        reached = 0.0
         for place, phrase in enumerate(phrases):
-            cut = self.least_placed() - sum(each.weight for each in phrases[place:]) - _SLACK
+            rest = phrases[place:]
+            to_come = sum(each.weight for each in rest) + _SLACK
+            least = self.least_placed()
+            if not reached and phrase.rows > _MANY_ROWS and 0 < least < to_come:
+                reached = self._reached_by_leaders(rest)
+            cut = max(least, reached) - to_come
             if cut > 0:
                 closed = True
                 self._run("delete from scratch where score < :cut", cut=cut)
-            self._add(phrase, closed)
+            self._add(phrase, "scratch", closed)
 
-    def _count(self, match: str) -> int:
-        return self.store.value(f"select count(*) from {self.rows}", match=match, **self.parameters)
+    def _is_rare(self, match: str) -> bool:
+        """Asks the index alone, which is several times faster than counting visible rows."""
+        most = self.visible.last_version // _RARE_ONE_IN
+        beyond = f"select 1 from main.{self.fts}(:match) where rowid <= :last limit 1 offset :most"
+        return not self.store.value(beyond, match=match, most=most, **self.parameters)
+
+    def _add_unweighed(self, match: str, repeats: int, alone: bool) -> None:
+        """For a phrase that will be scored in full anyway, one pass both scores and counts."""
+        self._run("delete from leaders")
+        rows = self._add(_Phrase(match, 0, 1.0), "leaders", closed=False)
+        self._run(
+            """
+            insert into scratch select version, score * :weight from leaders where score >= :cut
+            on conflict do update set score = score + excluded.score
+            """,
+            weight=self._weight(rows, repeats),
+            cut=self.least_placed("leaders") - _SLACK if alone else 0,
+        )
+
+    def _reached_by_leaders(self, rest: list[_Phrase]) -> float:
+        """A final score that `count` versions reach, from finishing those that lead so far."""
+        self._run("delete from leaders")
+        self._run(
+            f"insert into leaders select * from scratch order by score desc limit {_FINISHED_EARLY}"
+        )
+        for phrase in rest:
+            self._add(phrase, "leaders", closed=True)
+        return self.least_placed("leaders")
+
+    def _weigh(self, match: str, repeats: int) -> _Phrase:
+        # In more than half the versions, a phrase has the least IDF, so counting can stop there.
+        rows = self.store.value(
+            f"select count(*) from (select 1 from {self.rows} limit :most)",
+            match=match,
+            most=self.visible.versions // 2 + 1,
+            **self.parameters,
+        )
+        return _Phrase(match, rows, self._weight(rows, repeats))
 
     def _weight(self, rows: int, repeats: int) -> float:
         idf = math.log((self.visible.versions - rows + 0.5) / (rows + 0.5))
         return (idf if idf > 0 else _LEAST_IDF) * (_K1 + 1) * repeats
 
-    def _add(self, phrase: _Phrase, closed: bool) -> int:
-        """Returns how many versions it scored."""
+    def _add(self, phrase: _Phrase, table: str, closed: bool) -> int:
+        """If `closed`, only versions already in `table` are scored. Returns how many were."""
         # With huge weights f / (f + K) is 1, so dividing by that call cancels bm25()'s IDF.
         # What is left is f / (f + K), with K from the present average length; solve it for f.
         huge = ", 1e18" * len(column_names(self.store.conn, self.table))
         # The plus stops SQLite from running the match again for each candidate.
-        candidates = "and +f.rowid in (select version from scratch)" if closed else ""
+        candidates = f"and +f.rowid in (select version from {table})" if closed else ""
         # The limits keep each subquery whole, so that its columns are computed once.
         return self._run(
             f"""
-            insert into scratch
+            insert into {table}
             select version, :weight * f / (f + {_length_factor(":average_then")})
             from (
                 select version, tokens,

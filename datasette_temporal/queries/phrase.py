@@ -83,10 +83,9 @@ class _Walk:
 
     def end(self, first: int) -> tuple[_Link, Ended]:
         """The interval's last version, and how it ends."""
-        last = self._link(first)
-        assert last
-        seen = {first}
-        while last.ending != "current":
+        number, seen = first, set()
+        while (last := self._link(self.finder.skip_ahead(number))) and last.ending != "current":
+            seen.add(number)
             following = self._link(last.successor)
             if last.ending in ("retracted", "decayed"):
                 return last, "decayed" if last.ending == "decayed" else "retracted"
@@ -95,8 +94,8 @@ class _Walk:
             continues = (following.key, following.valid_from) == (last.key, last.valid_to)
             if not continues or following.version in seen:
                 return last, "moved" if last.ending == "moved" else "carried over"
-            last = following
-            seen.add(last.version)
+            number = following.version
+        assert last
         return last, "still there"
 
     def _link(self, number: int | None) -> _Link | None:

@@ -37,7 +37,8 @@ def clear(conn: sqlite3.Connection) -> None:
 def prepare(conn: sqlite3.Connection, layout: Layout) -> None:
     for name in _VIEWS:
         conn.execute(f"create temp view {name} as {getattr(layout, name)}")
-    conn.execute("create temp table scratch (version integer primary key, score real)")
+    for name in ("scratch", "leaders"):  # a query's working space
+        conn.execute(f"create temp table {name} (version integer primary key, score real)")
     behind = layout.fts.behind if layout.fts else "select 1 where 0"
     conn.execute(f"create temp table index_is_behind as select 1 from ({behind}) limit 1")
     if not layout.indexed:

@@ -19,7 +19,8 @@ from .state import Store, timeouts
 
 # Deriving the tables serves every later question too, so it gets this many time limits.
 DERIVING_ALLOWANCE = 60
-_PAGE_CACHE_KB = 40_000
+_PAGE_CACHE_KB = 52_000
+_SCRATCH_CACHE_KB = 10_000
 
 
 class Reader:
@@ -85,8 +86,7 @@ class _Session:
         derive.register_functions(conn)
         # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
         conn.execute("pragma query_only = 0")
-        for database in ("main", "temp"):
-            conn.execute(f"pragma {database}.cache_size = -{_PAGE_CACHE_KB}")
+        conn.execute(f"pragma main.cache_size = -{_PAGE_CACHE_KB}")
 
     def limit(self, seconds: float) -> float:
         deadline = time.monotonic() + seconds
@@ -111,6 +111,8 @@ class _Session:
             state = self._current_state(layout)
             if state == self._too_slow:
                 raise OutOfTime
+            temp_kb = _SCRATCH_CACHE_KB if layout.indexed else _PAGE_CACHE_KB
+            self.conn.execute(f"pragma temp.cache_size = -{temp_kb}")
             self.limit(deriving_seconds)
             try:
                 with timeouts():
