@@ -227,3 +227,11 @@ async def test_an_anchor_in_a_shared_second_says_so(repo):
     assert "before all of them" in await site.error(
         "page", 404, key="a.md", as_of=f"before:{second}"
     )
+
+
+def test_wrapping_a_paragraph_again_is_no_change_of_words():
+    (block,) = diffs.blocks("we keep\nthe old pool", "we keep the\nnew pool", lambda: None)
+    assert [part for part in block.segments if part[0] != "equal"] == [
+        ("delete", "old"),
+        ("insert", "new"),
+    ]

@@ -124,6 +124,9 @@ def _unchanged(lines: list[str], line: int, lead: int, trail: int) -> Iterator[B
 def _by_word(old_text: str, new_text: str) -> list[Segment]:
     whole: list[Segment] = [("delete", old_text), ("insert", new_text)]
     piece = rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+(?:[.'’]\w+)*|\s+|."
+    if old_text.split() != new_text.split():
+        # Beside changed words, lines that were merely wrapped again are noise.
+        old_text, new_text = (re.sub(r"(?<=\S)\n(?=[a-z])", " ", t) for t in (old_text, new_text))
     old, new = re.findall(piece, old_text), re.findall(piece, new_text)
     segments: list[Segment] = []
     if len(old) * len(new) <= 100 * _MOST_PAIRS:
