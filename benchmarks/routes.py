@@ -48,6 +48,7 @@ def _requests(
     yield "phrase", "/phrase", {"q": asked["q"].split()[0]}
     yield "phrase, late page", "/phrase", {"q": asked["q"].split()[0], "next": late}
     yield "changes", "/changes", {"from": iso(at - 7 * DAY_US), "to": iso(at)}
+    yield "changes, by entity", "/changes", {"entity": entity}
     yield "diff", "/diff", {"a": version["id"], "b": other["id"]}
     yield "blame", "/blame", {"id": version["id"]}
 

@@ -13,6 +13,6 @@ class OutOfTime(TemporalError):
     def __init__(self) -> None:
         super().__init__(
             "This question did not finish within the time limit, so no part of the answer is "
-            "shown. A store that is read in place answers faster as a copy: "
-            "datasette temporal import STORE.db COPY.db. Or raise the sql_time_limit_ms setting."
+            "shown. Narrow it, or raise the sql_time_limit_ms setting. A store that is read in "
+            "place answers faster as a copy: datasette temporal import STORE.db COPY.db"
         )

@@ -12,14 +12,16 @@ from datasette_temporal.text import diffs
 from .support import Site, day, pick
 
 
-async def test_an_undone_edit_shows_and_a_bulk_commit_folds(repo):
+async def test_an_undone_edit_shows_and_a_bulk_commit_folds(repo, monkeypatch):
     pages = [f"p{n:03}.md" for n in range(300)]
     repo.commit(day(1), {"a.md": "ten"} | {name: name for name in pages})
     repo.commit(day(2), {"a.md": "twenty"})
     repo.commit(day(3), {name: f"{name} licensed" for name in pages}, subject="Add the licence")
     repo.commit(day(4), {"a.md": "ten"})
     site, window = Site(repo.store()), {"from": day(1), "to": day(4)}
-    assert pick(await site.rows("changes", prefix="a", **window), "at") == [day(2), day(4)]
+    for listed in (0, 1000):  # by scanning the window, and by looking the versions up
+        monkeypatch.setattr("datasette_temporal.queries.filters._MOST_LISTED", listed)
+        assert pick(await site.rows("changes", prefix="a", **window), "at") == [day(2), day(4)]
     assert len(await site.rows("changes", limit=70, **window)) == 302
     page = await site.text("changes", **window)
     assert page.count("<tr>") == 4 and "300 changes" in page and "Add the licence" in page
@@ -235,3 +237,19 @@ def test_wrapping_a_paragraph_again_is_no_change_of_words():
         ("delete", "old"),
         ("insert", "new"),
     ]
+
+
+async def test_a_filter_sees_both_sides_of_a_change(repo):
+    repo.commit(day(1), {"old/a.md": "some text"})
+    repo.commit(day(2), moves={"old/a.md": "new/a.md"})
+    repo.commit(day(3), {"new/a.md": "---\ntags: x\n---\n"})
+    repo.commit(day(4), {"new/a.md": "a\n" * 200_001})
+    site = Site(repo.store())
+    for only, days in (
+        ({"prefix": "old/"}, (1, 2)),
+        ({"prefix": "new/"}, (2, 3, 4)),
+        ({"entity": "x"}, (3, 4)),
+    ):
+        assert pick(await site.rows("changes", **only), "at") == list(map(day, days))
+    assert (await site.json("entities", as_of="2020"))["earliest"] == day(3)
+    assert "200,000 lines" in await site.error("blame", key="new/a.md")

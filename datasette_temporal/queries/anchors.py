@@ -15,6 +15,7 @@ from . import fts_leg, versions
 _ANCHOR = re.compile(r"(at|before)\s*:\s*(.+)", re.IGNORECASE)
 _SHORTEST_PREFIX = 7
 _MOST_CHOICES = 12
+_MOST_CONSIDERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,12 @@ def _candidates(store: Store, text: str) -> list[int]:
     if store.has_index:
         numbers += store.column(
             f"""
-            select w.version, min(w.valid_from)
-            from {fts_leg.matching(store, "windows")} and {in_scope}
-            group by w.chain order by 2 desc limit :count
+            select version, min(valid_from) from (
+                select w.version, w.valid_from, w.chain
+                from {fts_leg.matching(store, "windows")} and {in_scope}
+                order by f.rowid desc limit {_MOST_CONSIDERED}
+            )
+            group by chain order by 2 desc limit :count
             """,
             match=" AND ".join(map(fts_query.quoted, said)),
             count=_MOST_CHOICES - len(numbers),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..model import Version
 from ..store.state import Store
-from ..text import diffs, words
+from ..text import diffs
 from . import versions
 
 
@@ -18,7 +18,7 @@ class Line:
 def blame(store: Store, version: Version) -> list[Line]:
     """Follows moves. Like git, it stops where a removed page was brought back."""
     number, body = version.number, versions.text(store, version.number)[1]
-    lines = current = words.lines(body)
+    lines = current = diffs.comparable_lines(body)
     brought_by = [number] * len(lines)
     # Where each line that is still being traced stands in `current`, and where in `lines`.
     traced = {at: at for at in range(len(lines))}
@@ -29,7 +29,7 @@ def blame(store: Store, version: Version) -> list[Line]:
         seen.add(older)
         older_body = versions.text(store, older)[1]
         if older_body != body:
-            previous = words.lines(older_body)
+            previous = diffs.comparable_lines(older_body)
             kept = {a: traced.pop(b) for a, b in diffs.common(previous, current) if b in traced}
             for line in traced.values():
                 brought_by[line] = number

@@ -81,7 +81,7 @@ def steps(store: Store, shown: Chain, compare_text: bool) -> dict[int, Step]:
         changed = None
         if compare_text and max(old.tokens, new.tokens) <= _MOST_TOKENS_COMPARED:
             before, after = (versions.text(store, v.number)[1] for v in (old, new))
-            blocks = diffs.blocks(before, after, store.check_time)
+            blocks = diffs.blocks(before, after, store.is_hurried)
             changed = [block for block in blocks if block.kind == "changed"]
         found[new.number] = Step(old, fields, changed)
     return found
@@ -89,6 +89,11 @@ def steps(store: Store, shown: Chain, compare_text: bool) -> dict[int, Step]:
 
 def field_histories(store: Store, shown: Chain) -> dict[str, list[tuple[Any, Version]]]:
     """Each value that a status field took over the whole chain, and the version that set it."""
+    ends = (
+        versions.frontmatter(store, v.number) for v in (shown.first, shown.then, shown.last) if v
+    )
+    if not any(field.lower() in _SUMMARIZED_FIELDS for fields in ends for field in fields):
+        return {}  # without reading what may be thousands of versions
     rows = store.rows(
         f"""
         select lower(field.key), w.version, field.value

@@ -87,26 +87,43 @@ class _Events:
         if end < start:
             raise TemporalError(f"from ({iso(start)}) is after to ({iso(end)}). Swap them.")
         self.store, self.start, self.end, self.only = store, start, end, only
-        in_scope = store.in_scope("w")
-        self.ends = f"""
+        self.in_window = self._selects()
+        if only and only.fills_scratch(store):
+            # Few versions pass the filter, so they are looked up and the window is not scanned.
+            self.in_window = self._selects(
+                ending="""(
+                    select version from scratch
+                    union select p.version from scratch s join windows p on p.successor = s.version
+                ) s cross join windows w on w.version = s.version""",
+                starting="scratch s cross join windows w on w.version = s.version",
+            )
+
+    def _selects(
+        self,
+        ending: str = "windows w indexed by windows_end",
+        starting: str = "windows w indexed by windows_start",
+    ) -> tuple[str, str]:
+        in_scope, passes = self.store.in_scope("w"), self.only.condition
+        ends = f"""
             select w.valid_to as at, w.version, 1 as is_end, w.ending as change, w.successor,
                 coalesce(n.recorded_by, w.retracted_by) as commit_number
-            from windows w indexed by windows_end left join windows n on n.version = w.successor
+            from {ending} left join windows n on n.version = w.successor
             where w.valid_to between :first and :last and {in_scope}
-                and ({only.condition("w")} or {only.condition("n")})
+                and ({passes("w")} or {passes("n")})
         """
-        self.starts = f"""
+        starts = f"""
             select w.valid_from as at, w.version, 0 as is_end, 'added' as change, null,
                 w.recorded_by as commit_number
-            from windows w indexed by windows_start
-            where w.valid_from between :first and :last and {in_scope} and {only.condition("w")}
+            from {starting}
+            where w.valid_from between :first and :last and {in_scope} and {passes("w")}
                 and not exists (select 1 from windows where successor = w.version)
         """
+        return ends, starts
 
     def after(self, position: tuple[int, ...], count: int) -> list[Any]:
         at, version, is_end = position
         last, rows = self.end, []
-        for events in (self.ends, self.starts):
+        for events in self.in_window:
             rows += self.store.rows(
                 f"""
                 select * from ({events}) where (+at, version, is_end) > (:at, :version, :is_end)
@@ -128,7 +145,7 @@ class _Events:
         rows = self.store.rows(
             f"""
             select e.change, count(*), c.hash, c.author, c.subject
-            from ({self.ends} union all {self.starts}) e
+            from ({" union all ".join(self._selects())}) e
             left join commits c on c.number = e.commit_number
             group by e.commit_number, e.change
             """,

@@ -24,4 +24,4 @@ def diff(store: Store, a: Version, b: Version) -> Diff:
         # A comment, an order or an unreadable block: there is only the text to show.
         fields = [diffs.FieldChange("(as written)", old.header or None, new.header or None)]
     identical = (old.header, old.body) == (new.header, new.body)
-    return Diff(a, b, fields, diffs.blocks(old.body, new.body, store.check_time), identical)
+    return Diff(a, b, fields, diffs.blocks(old.body, new.body, store.is_hurried), identical)

@@ -7,7 +7,7 @@ from ..model import Absence, Listing
 from ..sql import holds
 from ..store.state import Store
 from ..text import entities, fts_query
-from . import visibility
+from . import entity_leg, visibility
 from .paging import Paging
 
 
@@ -41,13 +41,11 @@ def entity_counts(
 
 
 def absence(store: Store, as_of: int, containing: str) -> Absence:
-    return visibility.absence(
-        store,
-        visibility.Lens(as_of, "include"),
-        """
-        entities e cross join entity_links l on l.entity = e.entity
-        cross join windows w on w.version = l.version where instr(e.name, :text)
-        """,
-        "version with such an entity" if containing else "version with an entity",
+    lens = visibility.Lens(as_of, "include")
+    named = store.column(
+        f"select entity from entities e where instr(name, :text) and {store.in_scope('e')}",
         text=entities.normalize(containing),
     )
+    what = "version with such an entity" if containing else "version with an entity"
+    earliest = entity_leg.earliest(store, named, lens)
+    return visibility.absence(store, lens, "windows w where 0", what, earliest)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from ..store.state import Store
 from ..text import entities
+
+_MOST_LISTED = 30_000
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,31 @@ class Filter:
     def condition(self, alias: str) -> str:
         conditions = ["1"]
         if self.prefix:
-            conditions.append(f"substr({alias}.key, 1, length(:prefix)) = :prefix")
+            conditions.append(f"+{alias}.key between :prefix and :prefix || char(1114111)")
         if self.entity:
-            conditions.append(f"+{alias}.version in (select l.version from {LINKS_TO_ENTITY})")
+            conditions.append(
+                f"exists (select 1 from {LINKS_TO_ENTITY} and l.version = {alias}.version)"
+            )
         return " and ".join(conditions)
+
+    def candidates(self, plan: str = "") -> str:
+        """FROM and WHERE for the `windows w` that pass. `plan` steers a scan of them all."""
+        source = f"windows w {plan}"
+        if self.entity:
+            source = f"{LINKS_TO_ENTITY} cross join windows w on w.version = l.version"
+        return f"{source} where {Filter(prefix=self.prefix).condition('w')}"
+
+    def fills_scratch(self, store: Store) -> bool:
+        """Put the versions that pass in `scratch`, unless they are too many to be worth listing."""
+        store.conn.execute("delete from scratch")
+        listed = store.conn.execute(
+            f"""
+            insert into scratch (version) select w.version from {self.candidates("not indexed")}
+            limit {_MOST_LISTED}
+            """,
+            self.parameters,
+        )
+        return listed.rowcount < _MOST_LISTED
 
 
 LINKS_TO_ENTITY = "entities e cross join entity_links l on l.entity = e.entity and e.name = :entity"

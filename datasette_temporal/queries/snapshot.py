@@ -6,7 +6,7 @@ from ..instants import FAR_US
 from ..model import Absence, Listing, Version
 from ..store.state import Store
 from . import versions, visibility
-from .filters import LINKS_TO_ENTITY, Filter
+from .filters import Filter
 from .paging import Paging
 from .visibility import Lens
 
@@ -20,13 +20,9 @@ class Snapshot:
 
 def snapshot(store: Store, lens: Lens, only: Filter, paging: Paging) -> Snapshot:
     before, after_version = paging.position(lens.as_of, -FAR_US)
-    source = "windows w indexed by windows_start"
-    if only.entity:
-        source = f"{LINKS_TO_ENTITY} cross join windows w on w.version = l.version"
-    candidates = f"{source} where {Filter(prefix=only.prefix).condition('w')}"
     if only:
         total = store.value(
-            f"select count(*) from {candidates} and {lens.visible(store)}",
+            f"select count(*) from {only.candidates('not indexed')} and {lens.visible(store)}",
             as_of=lens.as_of,
             **only.parameters,
         )
@@ -34,12 +30,12 @@ def snapshot(store: Store, lens: Lens, only: Filter, paging: Paging) -> Snapshot
         total = visibility.totals(store, lens).versions
     if not total:
         what = "version that fits the filter" if only else "version"
-        absence = visibility.absence(store, lens, candidates, what, None, **only.parameters)
+        absence = visibility.absence(store, lens, only.candidates(), what, None, **only.parameters)
         return Snapshot(0, Listing([], None), absence)
     # The token's bound comes first so that SQLite starts the index scan there.
     numbers = store.column(
         f"""
-        select w.version from {candidates}
+        select w.version from {only.candidates("indexed by windows_start")}
             and w.valid_from <= :before and (w.valid_from < :before or w.version > :after_version)
             and +{lens.visible(store)}
         order by w.valid_from desc, w.version limit :limit

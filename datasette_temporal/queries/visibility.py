@@ -90,6 +90,17 @@ def absence(
 
     `also_at` is an instant at which the answer is known to have rows for another reason.
     """
+    first = store.first_recorded_us
+    if first is not None and lens.as_of < first:
+        visible_at = store.value(
+            f"""
+            select w.valid_from from {candidates} and w.valid_from is not null
+                and {lens.ever_visible(store)} order by w.valid_from limit 1
+            """,
+            **parameters,
+        )
+        reason = f"This instant is before recording began, at {iso(first)}."
+        return Absence(reason, _earlier(visible_at, also_at))
     visible_at, expired, archived, undated, recorded = store.row(
         f"""
         select min(w.valid_from) filter (where {lens.ever_visible(store)}),
@@ -103,12 +114,9 @@ def absence(
         as_of=lens.as_of,
         **parameters,
     )
-    earliest = min((at for at in (visible_at, also_at) if at is not None), default=None)
-    first = store.first_recorded_us
+    earliest = _earlier(visible_at, also_at)
     if first is None and not recorded:
         reason = "Nothing has been recorded here yet."
-    elif first is not None and lens.as_of < first:
-        reason = f"This instant is before recording began, at {iso(first)}."
     elif expired and lens.hide_expired:
         reason = f"Every {what} had expired by this instant."
     elif archived:
@@ -127,3 +135,7 @@ def absence(
     else:
         reason = f"No {what} had been recorded yet."
     return Absence(reason, earliest)
+
+
+def _earlier(*instants: int | None) -> int | None:
+    return min((at for at in instants if at is not None), default=None)

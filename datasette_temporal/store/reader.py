@@ -164,4 +164,6 @@ def _narrowed(
     shows_private = shows_private or layout.public_tables is None
     has_index = bool(layout.fts) and not conn.execute("select 1 from index_is_behind").fetchall()
     whole = len(chosen) == len(rows)
-    return Store(conn, layout, chosen, visible, whole, shows_private, has_index, deadline)
+    return Store(
+        conn, layout, chosen, visible, whole, shows_private, has_index, time.monotonic(), deadline
+    )

@@ -23,6 +23,7 @@ class Store:
     whole: bool  # no scope is left out
     shows_private: bool
     has_index: bool  # and it is not visibly out of step
+    started: float
     deadline: float
 
     def in_scope(self, alias: str) -> str:
@@ -50,6 +51,10 @@ class Store:
         """For Python loops, which SQLite's progress handler cannot interrupt."""
         if time.monotonic() > self.deadline:
             raise OutOfTime
+
+    def is_hurried(self) -> bool:
+        """Whether half the time is gone, for work that can do with less detail."""
+        return time.monotonic() > (self.started + self.deadline) / 2
 
     @property
     def first_recorded_us(self) -> int | None:

@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..errors import TemporalError
 from . import words
 
+MOST_LINES = 200_000
+_LONGEST_COMPARED_BY_WORD = 100_000
 # The matcher keeps one bit for each pair of items, so this is 12 MB.
 _MOST_PAIRS = 100_000_000
 # Sharing less than this, two passages read better whole than as confetti.
@@ -41,6 +44,12 @@ def field_changes(old: dict[str, Any], new: dict[str, Any]) -> list[FieldChange]
     ]
 
 
+def comparable_lines(text: str) -> list[str]:
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise TemporalError(f"Texts of more than {MOST_LINES:,} lines are not compared.")
+    return words.lines(text)
+
+
 def common(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The positions, in order, of the items that `old` and `new` keep in common."""
     # An item on one side alone can never pair up, and dropping it first shrinks the problem.
@@ -55,9 +64,9 @@ def common(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     ]
 
 
-def blocks(old_text: str, new_text: str, check_time: Callable[[], None]) -> list[Block]:
-    """A word-level diff, with long unchanged runs folded. `check_time` may raise to stop it."""
-    old, new = words.lines(old_text), words.lines(new_text)
+def blocks(old_text: str, new_text: str, is_hurried: Callable[[], bool]) -> list[Block]:
+    """A word-level diff, with long unchanged runs folded. In a hurry it goes by lines."""
+    old, new = comparable_lines(old_text), comparable_lines(new_text)
     stretches = list(_stretches(old, new))
     found: list[Block] = []
     line = 1
@@ -67,8 +76,8 @@ def blocks(old_text: str, new_text: str, check_time: Callable[[], None]) -> list
             trail = _CONTEXT_LINES if number < len(stretches) - 1 else 0
             found += _unchanged(after, line, lead, trail)
         else:
-            check_time()
-            segments = _by_word("\n".join(before), "\n".join(after))
+            compare = _whole if is_hurried() else _by_word
+            segments = compare("\n".join(before), "\n".join(after))
             found.append(Block("changed", line, len(after), segments))
         line += len(after)
     return found
@@ -121,21 +130,26 @@ def _unchanged(lines: list[str], line: int, lead: int, trail: int) -> Iterator[B
     yield from (part for part in parts if part.lines)
 
 
+def _whole(old_text: str, new_text: str) -> list[Segment]:
+    segments: list[Segment] = [("delete", old_text), ("insert", new_text)]
+    return [segment for segment in segments if segment[1]]
+
+
 def _by_word(old_text: str, new_text: str) -> list[Segment]:
-    whole: list[Segment] = [("delete", old_text), ("insert", new_text)]
+    if max(len(old_text), len(new_text)) > _LONGEST_COMPARED_BY_WORD:
+        return _whole(old_text, new_text)
     piece = rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+(?:[.'’]\w+)*|\s+|."
     if old_text.split() != new_text.split():
         # Beside changed words, lines that were merely wrapped again are noise.
         old_text, new_text = (re.sub(r"(?<=\S)\n(?=[a-z])", " ", t) for t in (old_text, new_text))
     old, new = re.findall(piece, old_text), re.findall(piece, new_text)
     segments: list[Segment] = []
-    if len(old) * len(new) <= 100 * _MOST_PAIRS:
-        for same, before, after in _joined_across_spaces(list(_stretches(old, new))):
-            segments += [("equal", after)] if same else [("delete", before), ("insert", after)]
+    for same, before, after in _joined_across_spaces(list(_stretches(old, new))):
+        segments += [("equal", after)] if same else [("delete", before), ("insert", after)]
     shared = sum(len(text) for op, text in segments if op == "equal")
     if shared < _LEAST_SHARED * min(len(old_text), len(new_text)):
-        segments = whole
-    return [(op, text) for op, text in segments or whole if text]
+        return _whole(old_text, new_text)
+    return [segment for segment in segments if segment[1]]
 
 
 def _joined_across_spaces(

@@ -18,6 +18,7 @@ WORD = re.compile(r"[^\W_]+")
 _HYPHENATED_TAIL = re.compile(r"-(?<=[^\W_]-)[^\W_]+(?:-[^\W_]+)*")
 # FTS5's tables predate most emoji, so it takes one for a letter of the word that it touches.
 _EMOJI = re.compile("[\U0001f300-\U0001faff]")
+_SLICE = 50_000
 _ASCII_BYTES = bytes(range(128))
 
 
@@ -53,7 +54,10 @@ def extra_forms(text: str) -> str:
         for word in WORD.findall(unicodedata.normalize("NFC", text)):
             was_in_run, in_run = in_run, has_unspaced(word)
             if in_run:
-                forms += tokens(word) if was_in_run else [RUN_BREAK, *tokens(word)]
+                forms += [] if was_in_run else [RUN_BREAK]
+                # In slices, since a list of a long run's characters takes 25 times its memory.
+                slices = (word[at : at + _SLICE] for at in range(0, len(word), _SLICE))
+                forms += (" ".join(tokens(part)) for part in slices)
     if _EMOJI.search(rare):
         for emoji in _EMOJI.finditer(text):
             before, after = (

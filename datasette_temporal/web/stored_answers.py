@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..instants import iso
-from ..model import Listing, Version
+from ..model import Version
 from ..queries import chain, entity_leg, fts_leg, search, snapshot, timeline, versions
 from ..queries.filters import Filter
 from ..queries.paging import Paging
@@ -61,22 +61,21 @@ def _search(asked: Question, paging: Paging) -> Rows:
 
 
 def _snapshot(asked: Question, paging: Paging) -> Rows:
-    return _plain(snapshot.snapshot(asked.store, asked.lens(), Filter(), paging).listing)
+    found = snapshot.snapshot(asked.store, asked.lens(), Filter(), paging)
+    # Datasette's CSV stops at its row limit without a word, so each row says how many there are.
+    return [(version, {"total": found.total}) for version in found.listing.rows]
 
 
 def _chain(asked: Question, paging: Paging) -> Rows:
     if not asked.names_a_page():
         return []
-    return _plain(chain.chain(asked.store, *asked.chain_member(), paging).listing)
+    found = chain.chain(asked.store, *asked.chain_member(), paging)
+    return [(version, {"total": found.length}) for version in found.listing.rows]
 
 
 def _history(asked: Question, paging: Paging) -> Rows:
     found = timeline.timeline(asked.store, asked.text("entity"), paging)
     return [(version, {"basis": found.basis}) for version in found.listing.rows]
-
-
-def _plain(listing: Listing[Version]) -> Rows:
-    return [(version, {}) for version in listing.rows]
 
 
 _ANSWERS: dict[str, Callable[[Question, Paging], Rows]] = {

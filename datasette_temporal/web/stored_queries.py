@@ -64,13 +64,13 @@ QUERIES = {
         "As of: snapshot",
         "Every version that held at an instant, newest first.",
         ("as_of", "tz", "scope"),
-        _AT,
+        ("total", *_AT),
     ),
     "version_chain": StoredQuery(
         "History of a page",
         "Its versions, oldest first. Give an id or a key.",
         ("id", "key", "as_of", "tz", "scope"),
-        (),
+        ("total",),
     ),
     "entity_history": StoredQuery(
         "History of an entity",

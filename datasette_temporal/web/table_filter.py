@@ -10,7 +10,7 @@ from datasette.utils.asgi import BadRequest
 
 from ..errors import TemporalError
 from ..instants import iso
-from ..sql import holds
+from ..sql import holds, quote
 from ..store.state import Store
 from . import permissions, served
 from .served import Served
@@ -60,6 +60,9 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
     # The instant is written in, so that the "view SQL" link runs as it stands.
     shown = f"{holds('w')} and (w.archived_at is null or w.archived_at > :as_of)"
     clause = f"{expression} in (select w.{column} from temporal_windows w where {shown})"
+    if column == "version":  # which can be looked up, so a page need not list every window
+        this_row = f"w.version = {quote(table)}.{expression}"
+        clause = f"exists (select 1 from temporal_windows w where {this_row} and {shown})"
     caveat = f" ({edited:,} possibly edited in place: see updated_at)" if edited else ""
     description = f"recorded as of {iso(as_of)}{caveat}"
     return FilterArguments([clause.replace(":as_of", str(as_of))], {}, [description])
