@@ -32,11 +32,11 @@ def _commands(space: Workspace, size: int) -> dict[str, Run]:
         "purge": temporal("purge", store, _first_key(store), "--yes"),
     }
     for layout in LAYOUTS:
-        # At a million each takes minutes, so one layout stands for the rest.
+        # At a million each takes minutes, so one copy stands for the rest.
         if size < 1_000_000 or layout == "ai-memory":
             source = space.generated(layout, size)
             runs[f"import, {layout} store"] = temporal("import", source, space.fresh("timed.db"))
-        if size < 1_000_000 or layout == "native":
+        if size < 1_000_000:
             runs[f"check, {layout}"] = temporal("check", space.generated(layout, size))
     for kind, options in (("ai-memory", ()), ("mnemo", ()), ("revisions", DECLARE)):
         source = shutil.copy(space.generated(kind, size), space.fresh("source.db"))

@@ -201,6 +201,8 @@ async def test_a_file_that_becomes_a_store_while_served_is_protected(tmp_path):
     )
     assert await site.sql("select 1") == [(1,)]
     AiMemory(site.path)
+    assert (await site.get("/users.json")).status_code == 403
+    execute(site.path, "alter table pages rename is_latest to renamed_by_an_upgrade")
     assert [
         (await site.get(path)).status_code for path in ("/users.json", "/-/query?sql=select+1")
     ] == [403, 403]

@@ -5,7 +5,7 @@ import sqlite3
 from ..sql import column_names, table_names
 from ..text.fts_query import Dialect
 from .base import FullText, Layout
-from .times import read_microseconds, unreadable_times, window_columns
+from .times import UNDATED, read_microseconds, unreadable_times, window_columns
 
 NAME = "ai-memory"
 _SIGNATURE = {"id", "workspace_id", "project_id", "path", "body", "is_latest", "supersedes"}
@@ -44,7 +44,9 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
             from {_PROJECTS}
         """,
         windows=_windows(written),
-        warnings=unreadable_times(f"({written})", "id", times, read_microseconds, "scope"),
+        warnings=unreadable_times(
+            f"({written} where p.rowid in {UNDATED})", "id", times, read_microseconds, "scope"
+        ),
         documents=_DOCUMENTS,
         entity_links=_entity_links(conn),
         page_links=_PAGE_LINKS if "links" in tables else Layout.page_links,

@@ -53,14 +53,13 @@ class Layout:
     page_links: str = no_rows("version", "type", "scope", "target", "stem")
     # scope, name, relation, other
     entity_edges: str = no_rows("scope", "name", "relation", "other")
-    # scope, key, kind, message
+    # scope, key, kind, message. It, and those below, may use the reader's own `windows` table.
     warnings: str = no_rows("scope", "key", "kind", "message")
     # scope, kind, name, path, imported_at, notes (JSON): where imports came from
     sources: str = no_rows("scope", "kind", "name", "path", "imported_at", "notes")
     # scope: once for each thing that was purged from it
     purged: str = no_rows("scope")
-    # version, other: a second successor, which `windows` has no room for.
-    # It may use the reader's own `windows` table.
+    # version, other: a second successor, which `windows` has no room for
     forks: str = no_rows("version", "other")
     # version: rows that name a predecessor which is not there
     dangling: str = no_rows("version")

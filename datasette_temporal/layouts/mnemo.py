@@ -7,7 +7,7 @@ from ..model import DEFAULT_SCOPE
 from ..sql import column_names, table_names
 from ..text.fts_query import Dialect
 from .base import FullText, Layout, one_scope
-from .times import read_time, unreadable_times, window_columns
+from .times import UNDATED, read_time, unreadable_times, window_columns
 
 NAME = "mnemo"
 _SIGNATURE = {"id", "content", "category", "tags", "created_at", "updated_at", "last_accessed"}
@@ -46,7 +46,12 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
             "This store has no validity columns: its mnemo edits rows in place and removes "
             "deleted ones, so it shows when each row arrived but not what it replaced."
         )
-    times = {"start": start, "end": end, "archive": archived}
+    undated = f"(select * from main.memories where rowid in {UNDATED}) m"
+    warnings = [
+        unreadable_times(undated, "m.id", {"start": start, "end": end}, _time),
+        unreadable_times("main.memories m", "m.id", {"archive": archived}, _time),
+        *([_MOVED_OUT] if "archived_memories" in tables else []),
+    ]
     return Layout(
         name=NAME,
         table="memories",
@@ -74,8 +79,7 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
         documents=_DOCUMENTS,
         entity_links=_TAG_LINKS + (_graph_links(entities, links) if has_graph else ""),
         entity_edges=_edges(entities, edges) if edges in tables else Layout.entity_edges,
-        warnings=unreadable_times("main.memories m", "m.id", times, _time)
-        + (_MOVED_OUT if "archived_memories" in tables else ""),
+        warnings=" union all ".join(warnings),
         forks=_FORKS if "valid_from" in columns else Layout.forks,
         notes=tuple(notes),
     )
@@ -133,7 +137,6 @@ def _edges(entities: str, edges: str) -> str:
 
 
 _MOVED_OUT = f"""
-    union all
     select '{DEFAULT_SCOPE}', id, 'skipped',
         'an old mnemo moved this row to archived_memories, which no answer covers'
     from main.archived_memories

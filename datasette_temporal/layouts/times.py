@@ -6,6 +6,10 @@ from ..instants import PRINTABLE_US
 from ..model import DEFAULT_SCOPE
 
 
+# Over the reader's own table: the only rows whose start or end can have been unreadable.
+UNDATED = "(select version from windows where valid_from is null or end_unknown)"
+
+
 def read_time(column: str, unless: str = "0") -> str:
     """Microseconds, or null if `column` is null or unreadable."""
     return f"case when {column} is not null and not ({unless}) then _temporal_stored({column}) end"

@@ -79,9 +79,10 @@ def _recognize(datasette: Any, db: Any, detect: Callable[[Any], Layout | None]) 
         raise ConnectionProblem(error) from error
     known = _known(datasette)
     before = known.get(db)
-    if db in known and (layout, refusal) == (
-        (before.layout, before.refusal) if before else (None, None)
-    ):
+    if before and before.is_protected and not layout:
+        return  # a schema that we no longer recognise still holds the same secrets
+    seen = (before.layout, before.refusal) if before else (None, None)
+    if db in known and (layout, refusal) == seen:
         return
     if db in known:
         # The open connections have views of the old schema. Datasette keeps them under this name.
