@@ -123,7 +123,8 @@ async def test_broken_chains_are_shown_for_what_they_are(memory):
         assert pick((await site.json("chain", id=name))["faults"], "kind") == [fault]
         assert fault.replace("_", " ").capitalize() in await site.text("chain", id=name)
         assert len(await site.rows("blame", id=name)) == 1
-    assert len(await site.rows("phrase", q="fact")) == 7
+    endings = dict(pick(await site.rows("phrase", q="fact"), "key", "ended"))
+    assert (len(endings), endings["lost"]) == (7, "successor missing")
     assert "nowhere" in await site.text("chain.md", id="lost")
 
 

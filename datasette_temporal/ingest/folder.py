@@ -83,8 +83,8 @@ def _events(
         "update purged set content = null where digest = ?", [(mark,) for mark in gone]
     )
     changes = _changes(held, files, set(gone.values()))
-    for change in changes:
-        yield from (commit, change)
+    if first := next(changes, None):  # an observation that finds nothing new is not a record
+        yield from (commit, first)
         yield from changes
 
 

@@ -14,7 +14,9 @@ from .finder import Finder
 from .paging import Paging
 
 Began = Literal["first recorded", "brought back", "moved", "carried over"]
-Ended = Literal["still there", "removed", "moved", "carried over", "retracted", "decayed"]
+Ended = Literal[
+    "still there", "removed", "moved", "carried over", "retracted", "decayed", "successor missing"
+]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def intervals(store: Store, text: str, paging: Paging) -> Listing[Interval]:
         for first, chain in islice(starts, paging.limit + 1):
             walk = _Walk(store, finder, chain)
             spans.append((first, walk.began(first), *walk.end(first)))
-    found = versions.load(store, [n for first, _, last, _ in spans for n in (first, *last[:2])])
+    named = ((first, last.version, last.successor) for first, _, last, _ in spans)
+    found = versions.load(store, [number for numbers in named for number in numbers])
     rows = [
         Interval(
             found[first],
@@ -89,7 +92,9 @@ class _Walk:
             following = self._link(last.successor)
             if last.ending in ("retracted", "decayed"):
                 return last, "decayed" if last.ending == "decayed" else "retracted"
-            if following is None or not self._holds(following):
+            if following is None:
+                return last, "successor missing"
+            if not self._holds(following):
                 return last, "removed"
             continues = (following.key, following.valid_from) == (last.key, last.valid_to)
             if not continues or following.version in seen:

@@ -18,7 +18,7 @@ from . import derive
 from .state import Store, timeouts
 
 # Deriving the tables serves every later question too, so it gets this many time limits.
-DERIVING_ALLOWANCE = 60
+DERIVING_ALLOWANCE = 120
 _PAGE_CACHE_KB = 52_000
 _SCRATCH_CACHE_KB = 10_000
 

@@ -25,10 +25,8 @@ def page(asked: Question, urls: Urls) -> Answer:
     store = asked.store
     version, as_of = asked.version()
     document = versions.document(store, version.number)
-    previous, now = (
-        versions.predecessor(store, version.number),
-        versions.survivor(store, version.chain),
-    )
+    previous = versions.predecessor(store, version.number)
+    now = versions.survivor(store, version.chain)
     neighbours = versions.load(store, [previous, version.successor, now])
     resolver = related.Resolver(store, as_of)
     relations = related.relations(resolver, version)
