@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import cache
@@ -55,6 +56,10 @@ def iso(instant_us: int) -> str:
 
 def iso_or_none(instant_us: int | None) -> str | None:
     return None if instant_us is None else iso(instant_us)
+
+
+def earliest(instants_us: Iterable[int | None]) -> int | None:
+    return min((at for at in instants_us if at is not None), default=None)
 
 
 def to_datetime(instant_us: int) -> datetime:

@@ -77,7 +77,7 @@ def steps(store: Store, shown: Chain, compare_text: bool) -> dict[int, Step]:
         rows = [versions.load_one(store, earlier), *rows]
     found = {}
     for old, new in zip(rows, rows[1:], strict=False):
-        fields = diffs.field_changes(*(versions.frontmatter(store, v.number) for v in (old, new)))
+        fields = versions.field_changes(store, old.number, new.number)
         changed = None
         if compare_text and max(old.tokens, new.tokens) <= _MOST_TOKENS_COMPARED:
             before, after = (versions.text(store, v.number)[1] for v in (old, new))

@@ -60,9 +60,7 @@ def timeline(store: Store, name: str, paging: Paging) -> Timeline:
 def field_changes(store: Store, rows: list[Version]) -> dict[int, list[diffs.FieldChange]]:
     """By version number, what each changed in the frontmatter of the one it replaced."""
     return {
-        version.number: diffs.field_changes(
-            versions.frontmatter(store, older), versions.frontmatter(store, version.number)
-        )
+        version.number: versions.field_changes(store, older, version.number)
         for version in rows
         if (older := versions.predecessor(store, version.number)) is not None
     }

@@ -14,6 +14,7 @@ from ..instants import iso, now_us
 from ..model import Document, Origin, Version
 from ..sql import holds
 from ..store.state import Store
+from ..text import diffs
 from ..text.links import stem_hash
 
 _VERSIONS = """
@@ -70,6 +71,10 @@ def frontmatter(store: Store, number: int) -> dict[str, Any]:
     return json_object(
         store.value("select frontmatter from documents where version = :v", v=number)
     )
+
+
+def field_changes(store: Store, old: int, new: int) -> list[diffs.FieldChange]:
+    return diffs.field_changes(frontmatter(store, old), frontmatter(store, new))
 
 
 def sha256(store: Store, number: int) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ..instants import iso
+from .. import instants
 from ..model import Absence, Archived
 from ..sql import holds
 from ..store.ledger import PERIOD_BITS
@@ -99,8 +99,8 @@ def absence(
             """,
             **parameters,
         )
-        reason = f"This instant is before recording began, at {iso(first)}."
-        return Absence(reason, _earlier(visible_at, also_at))
+        reason = f"This instant is before recording began, at {instants.iso(first)}."
+        return Absence(reason, instants.earliest([visible_at, also_at]))
     visible_at, expired, archived, undated, recorded = store.row(
         f"""
         select min(w.valid_from) filter (where {lens.ever_visible(store)}),
@@ -114,7 +114,7 @@ def absence(
         as_of=lens.as_of,
         **parameters,
     )
-    earliest = _earlier(visible_at, also_at)
+    earliest = instants.earliest([visible_at, also_at])
     if first is None and not recorded:
         reason = "Nothing has been recorded here yet."
     elif expired and lens.hide_expired:
@@ -135,7 +135,3 @@ def absence(
     else:
         reason = f"No {what} had been recorded yet."
     return Absence(reason, earliest)
-
-
-def _earlier(*instants: int | None) -> int | None:
-    return min((at for at in instants if at is not None), default=None)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import OutOfTime, TemporalError
+from ..instants import earliest
 from ..layouts.base import FullText, Layout
 from ..model import Scope
 
@@ -58,8 +59,7 @@ class Store:
 
     @property
     def first_recorded_us(self) -> int | None:
-        firsts = (scope.first_recorded_us for scope in self.scopes)
-        return min((at for at in firsts if at is not None), default=None)
+        return earliest(scope.first_recorded_us for scope in self.scopes)
 
     @property
     def last_recorded_us(self) -> int | None:
@@ -69,8 +69,7 @@ class Store:
     @property
     def settled_until_us(self) -> int | None:
         """From this instant on, the next write to some scope can change an answer."""
-        settled = (scope.settled_until_us for scope in self.scopes)
-        return min((at for at in settled if at is not None), default=None)
+        return earliest(scope.settled_until_us for scope in self.scopes)
 
     def is_provisional(self, as_of: int) -> bool:
         return self.settled_until_us is None or as_of >= self.settled_until_us

@@ -202,8 +202,7 @@ class Report:
             yield "- " + " → ".join(code(t) if t.strip() else "nothing" for t in (old, new))
 
     def _field_changes(self, old: Version, new: Version) -> list[str]:
-        before, after = (versions.frontmatter(self.store, each.number) for each in (old, new))
-        return [_field(change) for change in diffs.field_changes(before, after)]
+        return list(map(_field, versions.field_changes(self.store, old.number, new.number)))
 
     def _changed(self, version: Version) -> Lines:
         if version.ending == "current":

@@ -42,6 +42,7 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
     if len(set(request.args.getlist("_as_of"))) > 1:
         raise BadRequest("_as_of is given twice, with different values.")
     from ..queries import snapshot  # not at start-up
+    from ..queries.visibility import Lens
     from .question import Question
 
     given = {"as_of": request.args["_as_of"], "tz": request.args.get("_tz", "")}
@@ -58,7 +59,7 @@ async def filters(datasette: Any, request: Any, database: str, table: str) -> An
     request.scope.get(_HONOURED, []).append(True)
     expression, column = layout.row_identity
     # The instant is written in, so that the "view SQL" link runs as it stands.
-    shown = f"{holds('w')} and (w.archived_at is null or w.archived_at > :as_of)"
+    shown = f"{holds('w')} and {Lens(as_of).unhidden()}"
     clause = f"{expression} in (select w.{column} from temporal_windows w where {shown})"
     if column == "version":  # which can be looked up, so a page need not list every window
         this_row = f"w.version = {quote(table)}.{expression}"
