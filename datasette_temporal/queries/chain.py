@@ -19,6 +19,7 @@ class Chain:
     listing: Listing[Version]
     length: int
     offset: int  # how many versions come before this page of them
+    preceding: Version | None  # the last of those
     first: Version
     last: Version
     then: Version | None
@@ -54,11 +55,13 @@ def chain(store: Store, member: Version, as_of: int | None, paging: Paging) -> C
     changed = then or ended
     successor = changed.successor if changed else None
     now = versions.survivor(store, member.chain)
-    found = versions.load(store, [*shown, numbers[0], numbers[-1], successor, now])
+    preceding = numbers[offset - 1] if offset else None
+    found = versions.load(store, [*shown, preceding, numbers[0], numbers[-1], successor, now])
     return Chain(
         paging.listing([found[number] for number in shown], lambda version: [version.number]),
         length=len(numbers),
         offset=offset,
+        preceding=found.get(preceding),
         first=found[numbers[0]],
         last=found[numbers[-1]],
         then=then,
@@ -72,9 +75,8 @@ def chain(store: Store, member: Version, as_of: int | None, paging: Paging) -> C
 def steps(store: Store, shown: Chain, compare_text: bool) -> dict[int, Step]:
     """By version number. The first version of a chain has no step."""
     rows = shown.listing.rows
-    if shown.offset:
-        earlier = versions.chain_numbers(store, shown.first.chain)[shown.offset - 1]
-        rows = [versions.load_one(store, earlier), *rows]
+    if shown.preceding:
+        rows = [shown.preceding, *rows]
     found = {}
     for old, new in zip(rows, rows[1:], strict=False):
         fields = versions.field_changes(store, old.number, new.number)

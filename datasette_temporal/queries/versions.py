@@ -77,14 +77,16 @@ def field_changes(store: Store, old: int, new: int) -> list[diffs.FieldChange]:
     return diffs.field_changes(frontmatter(store, old), frontmatter(store, new))
 
 
-def sha256(store: Store, number: int) -> str:
-    """Of the imported file's bytes, or of the body where there was no file."""
-    recorded = store.value("select sha256 from documents where version = :v", v=number)
-    return recorded or hashlib.sha256(text(store, number)[1].encode()).hexdigest()
+def sha256(store: Store, number: int, body: str | None = None) -> str:
+    """Of the imported file's bytes, or else of the body, which the caller may have at hand."""
+    if recorded := store.value("select sha256 from documents where version = :v", v=number):
+        return recorded
+    return hashlib.sha256((text(store, number)[1] if body is None else body).encode()).hexdigest()
 
 
 def document(store: Store, number: int) -> Document:
-    return Document(*text(store, number), frontmatter(store, number), sha256(store, number))
+    header, body = text(store, number)
+    return Document(header, body, frontmatter(store, number), sha256(store, number, body))
 
 
 def by_id(store: Store, version_id: str) -> Version:
