@@ -1,14 +1,13 @@
 """Tell what kind of source a path is, and import it."""
 
-import gc
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from ..core.errors import TemporalError
+from ..core.garbage import collecting_seldom
 from ..core.model import DEFAULT_SCOPE
 from ..db.files import exclusive
 from . import markdown, repository
@@ -18,8 +17,6 @@ from .git import import_git
 from .table import Table, import_table
 from .target import scope_as_stored
 from .writer import Outcome
-
-_OBJECTS_PER_COLLECTION = 50_000
 
 Kind = Literal["git", "folder", "table", "store"]
 
@@ -39,7 +36,7 @@ class Import:
     declared: Mapping[str, Any] | None
 
     def run(self) -> Outcome:
-        with exclusive(self.store), _collecting_seldom():
+        with exclusive(self.store), collecting_seldom():
             if self.table:
                 return import_table(self.table, self.store, self.scope, self.at)
             if self.kind == "store":
@@ -47,17 +44,6 @@ class Import:
             if self.kind == "git":
                 return import_git(self.source, self.store, self.scope, self.ref, self.path)
             return import_folder(self.source, self.store, self.scope, self.at, self.path)
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """An import holds many small objects and drops few cycles, so most collections find nothing."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def plan(

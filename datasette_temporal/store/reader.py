@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..core.garbage import collecting_seldom
 from ..core.model import Audience
 from ..db import sql
 from ..db.driver import sqlite3
@@ -42,6 +43,7 @@ class Reader:
     def open(self, audience: Audience, deadline: float | None = None) -> Iterator[Store]:
         """A `deadline` also covers waiting and deriving, which otherwise come before the clock."""
         with (
+            collecting_seldom(),
             damage(),
             self.pool.lend(audience, deadline) as session,
             self._view(session, deadline) as store,
