@@ -5,11 +5,12 @@ from functools import cached_property
 
 from ..core.windows import holds
 from ..store.state import Store
+from .visibility import Lens
 
 
 def shown_at(as_of: int) -> str:
     """A condition on windows `w`."""
-    return f"{holds('w', str(as_of))} and (w.archived_at is null or w.archived_at > {as_of})"
+    return f"{holds('w', str(as_of))} and {Lens(as_of).unhidden(str(as_of))}"
 
 
 class HeldRows:
