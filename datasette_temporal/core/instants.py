@@ -10,6 +10,7 @@ DAY_US = 86_400 * SECOND_US
 FAR_US = 1 << 62
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)
 _MICROSECOND = timedelta(microseconds=1)
 PRINTABLE_US = range(-62_135_596_800 * SECOND_US, 253_402_300_800 * SECOND_US)
 
@@ -20,12 +21,13 @@ def now_us() -> int:
 
 def iso(instant_us: int) -> str:
     """Print an instant as 2026-07-01T00:00:00.000000Z."""
-    return to_datetime(instant_us).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+    return (_NAIVE_EPOCH + _MICROSECOND * instant_us).isoformat("T", "microseconds") + "Z"
 
 
 class Instant(str):
     """An instant in a result. It is the text that JSON has, and sorts in time order."""
 
+    __slots__ = ("us",)
     us: int
 
     @classmethod

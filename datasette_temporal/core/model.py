@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from operator import attrgetter
 from typing import Any, Generic, Literal, TypeVar
 
 from .instants import Instant
@@ -41,7 +42,11 @@ class Scope:
 
 @dataclass(frozen=True)
 class Origin:
-    """Who wrote something and who recorded it, as far as the source says."""
+    """Who wrote something and who recorded it, as far as the source says.
+
+    A record that has these fields among its own names this as its first base. The fields of a
+    later base then come before them.
+    """
 
     commit: str | None = None
     author: str | None = None
@@ -54,10 +59,18 @@ class Origin:
     may_be_merger: bool = given_with("may_be_merger", default=False)
 
     @property
+    def origin(self) -> "Origin":
+        """These fields alone."""
+        return Origin(*_origin_fields(self))
+
+    @property
     def written_url(self) -> str | None:
         if not (self.commit_url and self.commit and self.written_in):
             return None
         return self.commit_url.removesuffix(self.commit) + self.written_in
+
+
+_origin_fields = attrgetter(*Origin.__match_args__)
 
 
 @dataclass(frozen=True)
@@ -72,9 +85,7 @@ class InferredMove:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Version:
-    """One immutable text and its window. The text itself is a Document."""
-
+class _Window:
     id: str
     key: str
     scope: str
@@ -88,14 +99,12 @@ class Version:
     expires_at: Instant | None
     archived_at: Instant | None
     possibly_edited_in_place_at: Instant | None
-    commit: str | None
-    author: str | None
-    subject: str | None
-    co_authors: list[str]
-    merged_by: str | None
-    written_in: str | None
-    commit_url: str | None
-    may_be_merger: bool = given_with("may_be_merger")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version(Origin, _Window):
+    """One immutable text and its window. The text itself is a Document."""
+
     inferred_move: InferredMove | None  # how it came to its key
     url: str
 
@@ -108,10 +117,6 @@ class Version:
     retracted_by: Origin = internal()
     is_named: bool = internal()  # False where its key is only its id again
     is_planned: bool = internal()  # it starts in the future
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(**{name: getattr(self, name) for name in Origin.__match_args__})
 
     @property
     def marks(self) -> dict[str, Instant]:

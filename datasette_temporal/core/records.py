@@ -19,6 +19,13 @@ def given_with(*names: str, **options: Any) -> Any:
     return field(metadata={"given_with": names}, **options)
 
 
+def copied(record: Part, **changes: Any) -> Part:
+    """`dataclasses.replace` without its checks, at a fifth of the cost, for thousands of rows."""
+    copy = object.__new__(type(record))
+    object.__setattr__(copy, "__dict__", record.__dict__ | changes)
+    return copy
+
+
 def public_name(name: str) -> str:
     """`from` cannot be a name in Python."""
     return name.removesuffix("_")

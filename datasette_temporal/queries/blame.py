@@ -1,53 +1,65 @@
 """For each line of a version's body, the version that brought it and who wrote it."""
 
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ..core.instants import Instant
 from ..core.model import Origin, Version
+from ..core.records import copied, internal
 from ..store.state import Store
 from ..text import diffs, lineage, words
-from . import credits, versions
+from . import versions
 from .walk import Difference, Walk
 
 # By a line's position in a passage, the lines of the answer that hold its words.
-_Traced = dict[int, set[int]]
+_Traced = dict[int, tuple[int, ...]]
 _Passages = list[tuple[int, str]]
 
 
-@dataclass(frozen=True)
-class Line:
+@dataclass(frozen=True, kw_only=True)
+class _Recorded:
     line: int  # from 1, in the body
     text: str
-    version: Version
-    origin: Origin
+    id: str
+    recorded: Instant | None
 
 
-def _older(store: Store, number: int) -> int | None:
-    older = versions.predecessor(store, number)
-    return versions.before_unreadable(store, number) if older is None else older
+@dataclass(frozen=True, kw_only=True)
+class Line(Origin, _Recorded):
+    written_in: str | None = internal(default=None)  # a line's `commit` is the one that wrote it
+    number: int = internal()  # of the version that brought it
 
 
 def blame(store: Store, version: Version) -> list[Line]:
     """Follows moves and sees through wrapping. Like git, it stops where a page was brought back."""
     walk = Walk(store, version.number)
-    lines = diffs.comparable_lines("".join(walk.passages))
-    tracer, seen = _Tracer(walk.passages), {version.number}
-    while len(tracer.found) < len(lines):
-        number, older = walk.number, _older(store, walk.number)
-        if older is None or older in seen:
-            tracer.step(number, Difference(list(enumerate(walk.passages)), []))
-            break
-        seen.add(older)
-        tracer.step(number, walk.to(older))
-    brought_by = versions.load(store, (number for number, _ in tracer.found.values()))
-    credited = credits.of_versions(store, (each.number for each in brought_by.values()))
-    writers = {n: credits.Lines(each, credited[each.number]) for n, each in brought_by.items()}
-    return [
-        Line(at + 1, text, brought_by[number], writers[number].origin(line))
-        for at, text in enumerate(lines)
-        for number, line in [tracer.found[at]]
-    ]
+    texts = diffs.comparable_lines("".join(walk.passages))
+    found = _trace(store, walk, len(texts))
+    brought_by = versions.authorship(store, {number for number, _ in found.values()})
+    lines: list[Line] = []
+    previous = None
+    for at, text in enumerate(texts):
+        number, line = found[at]
+        version_id, recorded, writers = brought_by[number]
+        if (origin := writers.origin(line)) is previous:
+            lines.append(copied(lines[-1], line=at + 1, text=text))
+        else:
+            by = vars(previous := origin)
+            lines.append(
+                Line(line=at + 1, text=text, id=version_id, recorded=recorded, number=number, **by)
+            )
+    return lines
+
+
+def _trace(store: Store, walk: Walk, count: int) -> dict[int, tuple[int, int]]:
+    tracer = _Tracer(walk.passages)
+    with closing(versions.ancestors(store, walk.number)) as ancestors:
+        while len(tracer.found) < count and (older := next(ancestors, None)) is not None:
+            tracer.step(walk.number, walk.to(older))
+    tracer.step(walk.number, Difference(list(enumerate(walk.passages)), []))
+    return tracer.found
 
 
 class _Tracer:
@@ -57,7 +69,7 @@ class _Tracer:
         self._passages = passages  # which the walk keeps at the older side of each step
         self.lengths = [len(words.lines(text)) for text in passages]
         self.traced: list[_Traced] = [
-            {at: {start + at} for at in range(length)}
+            {at: (start + at,) for at in range(length)}
             for start, length in zip(
                 accumulate(self.lengths, initial=0), self.lengths, strict=False
             )
@@ -82,24 +94,28 @@ class _Tracer:
         stop = start + len(newer)
         old = [diffs.comparable_lines(text) for _, text in older]
         passed: list[_Traced] = [{} for _ in old]
-        if any(self.traced[start:stop]):
+        traced, offset = {}, 0
+        for at in range(start, stop):
+            for line, final in self.traced[at].items():
+                traced[offset + line] = final
+            offset += self.lengths[at]
+        if traced and older:
             homes = [(passed[n], at) for n, lines in enumerate(old) for at in range(len(lines))]
             sources = lineage.sources(
                 [line for lines in old for line in lines],
                 [line for _, text in newer for line in words.lines(text)],
                 lambda: "".join(self._passages[: older[0][0]]),
-            ).untouched()
-            lines_before, offset = sum(self.lengths[:start]), 0
-            for traced, length in zip(
-                self.traced[start:stop], self.lengths[start:stop], strict=True
-            ):
-                for at, final in traced.items():
-                    for source in sources.get(offset + at, ()):
-                        home, position = homes[source]
-                        home.setdefault(position, set()).update(final)
-                    if offset + at not in sources:
-                        # A line that was wrapped from several goes to the newest of them.
-                        for line in final:
-                            self.found.setdefault(line, (number, lines_before + offset + at + 1))
-                offset += length
+                traced,
+            )
+            for at in list(traced):
+                if (lines := sources.source(at)) is not None:
+                    final = traced.pop(at)
+                    for home, position in homes[lines.start : lines.stop]:
+                        held = home.get(position)
+                        home[position] = tuple({*held, *final}) if held else final
+        lines_before = sum(self.lengths[:start]) if traced else 0
+        for at, final in traced.items():
+            # A line that was wrapped from several goes to the newest of them.
+            for line in final:
+                self.found.setdefault(line, (number, lines_before + at + 1))
         self.traced[start:stop], self.lengths[start:stop] = passed, map(len, old)

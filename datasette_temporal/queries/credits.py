@@ -121,13 +121,12 @@ class Lines:
     Lines are the body's, from 1.
     """
 
-    def __init__(self, version: Version, credits: list[Credit]) -> None:
-        self.usual = version.origin
-        self.nobody = Origin(commit=version.commit, commit_url=version.commit_url)
+    def __init__(self, of_version: Origin, credits: list[Credit]) -> None:
+        self.usual = self._of_version = of_version
         self.is_shared = len(credits) > 1
         self._listed: dict[str, dict[int, Origin]] = defaultdict(dict)
         for credit in credits:
-            recorded = replace(version.origin, author=version.merged_by or version.author)
+            recorded = replace(of_version, author=of_version.merged_by or of_version.author)
             origin = _at_writing(_written(recorded, credit))
             if credit.role == "wrote":
                 self.usual = origin
@@ -149,7 +148,8 @@ class Lines:
             return [self.usual]
         cut, lost = self._listed["cut"], self._listed["lost"]
         found = _by_share(cut[line] for line in lines if line in cut)
-        return found if found and lost.keys().isdisjoint(lines) else [self.nobody]
+        nobody = Origin(commit=self._of_version.commit, commit_url=self._of_version.commit_url)
+        return found if found and lost.keys().isdisjoint(lines) else [nobody]
 
 
 def _by_share(origins: Iterable[Origin]) -> list[Origin]:
@@ -161,7 +161,7 @@ def _at_writing(origin: Origin) -> Origin:
 
 
 def of_lines(store: Store, version: Version) -> Lines:
-    return Lines(version, of_versions(store, [version.number])[version.number])
+    return Lines(version.origin, of_versions(store, [version.number])[version.number])
 
 
 def together(origins: list[Origin]) -> Origin:

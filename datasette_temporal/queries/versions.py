@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Generator, Iterable
+from contextlib import closing
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -18,6 +19,17 @@ from ..text.fields import json_object
 from ..text.links import stem_hash
 from . import credits, purges
 
+# Over `windows w`, the arguments of `credits.recording` and the tables that they come from.
+_RECORDING = (
+    "c.hash, coalesce(d.author, c.author), c.subject, c.number <= g.credited_to, g.commit_url"
+)
+_WANTED = """
+    json_each(:numbers) wanted
+    cross join windows w on w.version = wanted.value
+    cross join documents d on d.version = w.version
+    left join commits c on c.number = w.recorded_by
+    left join repositories g on g.scope = w.scope
+"""
 _VERSIONS = f"""
     select w.version, w.chain, w.successor, w.tokens, w.id, w.key, s.name, d.title,
         w.valid_from, w.valid_to, {ending_by("w")}, coalesce(n.id, w.missing_successor),
@@ -26,16 +38,12 @@ _VERSIONS = f"""
             select json_group_array(e.name) from entity_links l
             join entities e on e.entity = l.entity where l.version = w.version
         ),
-        c.hash, coalesce(d.author, c.author), c.subject, c.number <= g.credited_to, g.commit_url,
+        {_RECORDING},
         r.hash, r.author, r.subject, r.number <= g.credited_to, g.commit_url, m.version, m.kept
-    from json_each(:numbers) wanted
-    cross join windows w on w.version = wanted.value
+    from {_WANTED}
     cross join scopes s on s.scope = w.scope
-    cross join documents d on d.version = w.version
     left join windows n on n.version = w.successor
-    left join commits c on c.number = w.recorded_by
     left join commits r on r.number = w.retracted_by
-    left join repositories g on g.scope = w.scope
     left join moves m on m.version = w.version
 """
 
@@ -53,6 +61,23 @@ def load(store: Store, numbers: Iterable[int | None]) -> dict[int | None, Versio
 
 def load_one(store: Store, number: int) -> Version:
     return load(store, [number])[number]
+
+
+def authorship(
+    store: Store, numbers: Collection[int]
+) -> dict[int, tuple[str, Instant | None, credits.Lines]]:
+    """Each version's id and start, and who wrote its lines, at a third of the cost of `load`."""
+    credited = credits.of_versions(store, numbers)
+    rows = store.rows(
+        f"select w.version, w.id, w.valid_from, {_RECORDING} from {_WANTED}",
+        numbers=json.dumps(list(numbers)),
+    )
+    found = {}
+    for number, version_id, start, *recording in store.in_time(rows):
+        own = credited.get(number, [])
+        origin = credits.of_version(credits.recording(*recording), own)
+        found[number] = version_id, Instant.or_none(start), credits.Lines(origin, own)
+    return found
 
 
 def _version(store: Store, row: Any, credited: list[credits.Credit]) -> Version:
@@ -286,17 +311,36 @@ def _newest_in_chain(store: Store, chain: int, condition: str, **parameters: int
     )
 
 
+def _predecessor(version: str) -> str:
+    return f"select version from windows where successor = {version} order by valid_from desc"
+
+
+def _before_unreadable(version: str) -> str:
+    return f"""
+        select iif(p.ending = 'unreadable', p.version, null) from windows p
+        where p.chain = (select chain from windows where version = {version})
+            and p.version < {version} order by p.version desc limit 1
+    """
+
+
+def predecessor(store: Store, number: int) -> int | None:
+    return store.value(_predecessor(":v"), v=number)
+
+
 def before_unreadable(store: Store, number: int) -> int | None:
     """The last version that could be read, if this one is the first to be readable again."""
-    return store.value(
-        """
-        select version from (
-            select p.version, p.ending from windows w join windows p using (chain)
-            where w.version = :v and p.version < :v order by p.version desc limit 1
-        ) where ending = 'unreadable'
-        """,
-        v=number,
-    )
+    return store.value(_before_unreadable(":v"), v=number)
+
+
+def ancestors(store: Store, number: int) -> Generator[int, None, None]:
+    """Nearest first and each once, across any time in which the page was unreadable."""
+    older = f"coalesce(({_predecessor('newer')}), ({_before_unreadable('newer')}))"
+    line = f"""
+        with recursive line (newer) as (select ? union select {older} from line)
+        select newer from line where newer not null limit -1 offset 1
+    """
+    with closing(store.conn.execute(line, [number])) as rows:
+        yield from (row[0] for row in rows)
 
 
 def keys_before_moves(store: Store, numbers: list[int]) -> dict[int, str]:
@@ -306,9 +350,3 @@ def keys_before_moves(store: Store, numbers: list[int]) -> dict[int, str]:
         where ending = 'moved'
     """
     return dict(store.rows(moved, numbers=json.dumps(numbers)))
-
-
-def predecessor(store: Store, number: int) -> int | None:
-    return store.value(
-        "select version from windows where successor = :v order by valid_from desc", v=number
-    )

@@ -1,6 +1,7 @@
 """Go from version to version, seeing only the passages that differ."""
 
 from bisect import bisect_left, bisect_right
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..store.state import Store
@@ -42,13 +43,18 @@ class Walk:
         self._places: list[int] = []
         self._by_first: list[_Placement] = []
         self._by_last: list[_Placement] = []
+        self._firsts: list[int] = []
+        self._lasts: list[int] = []
+        self._named: set[int] = set()  # versions that the arrangement is known to have
         self.to(number)
 
     def to(self, number: int) -> Difference:
         self._store.check_time()
-        arrangement = self._store.value(
-            "select arrangement from arrangements where version = :v", v=number
-        )
+        arrangement = self._arrangement
+        if number not in self._named:
+            arrangement = self._store.value(
+                "select arrangement from arrangements where version = :v", v=number
+            )
         if arrangement is None:
             body = versions.text(self._store, number)[1]
             difference = self._replace(*recut(self.passages, self._body, body))
@@ -80,18 +86,21 @@ class Walk:
         )
         placements = list(map(_Placement._make, rows))
         self._arrangement = arrangement
-        self._by_first = sorted(placements, key=_first)
-        self._by_last = sorted(placements, key=_last)
+        self._by_first = sorted(placements, key=attrgetter("first"))
+        self._by_last = sorted(placements, key=attrgetter("last"))
+        self._firsts = [each.first for each in self._by_first]
+        self._lasts = [each.last for each in self._by_last]
+        self._named = {*self._firsts, *self._lasts}
         standing = [each for each in placements if each.first <= number <= each.last]
         self._places = [each.place for each in standing]
         return [each.text for each in standing]
 
     def _shift(self, number: int) -> Difference:
-        low, high = sorted((self.number, number))
-        firsts = slice(*(bisect_right(self._by_first, v, key=_first) for v in (low, high)))
-        lasts = slice(*(bisect_left(self._by_last, v, key=_last) for v in (low, high)))
-        only_later = sorted(each for each in self._by_first[firsts] if each.last >= high)
-        only_earlier = sorted(each for each in self._by_last[lasts] if each.first <= low)
+        low, high = min(self.number, number), max(self.number, number)
+        begun = self._by_first[bisect_right(self._firsts, low) : bisect_right(self._firsts, high)]
+        ended = self._by_last[bisect_left(self._lasts, low) : bisect_left(self._lasts, high)]
+        only_later = sorted([each for each in begun if each.last >= high])
+        only_earlier = sorted([each for each in ended if each.first <= low])
         going, coming = (only_earlier, only_later) if number == high else (only_later, only_earlier)
         gone = [(bisect_left(self._places, each.place), each.text) for each in going]
         for at, _ in reversed(gone):
@@ -103,11 +112,3 @@ class Walk:
             self.passages.insert(at, each.text)
             came.append((at, each.text))
         return Difference(gone, came)
-
-
-def _first(placement: _Placement) -> int:
-    return placement.first
-
-
-def _last(placement: _Placement) -> int:
-    return placement.last

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from ..core.instants import FAR_US, Instant
-from ..core.model import InferredMove, Listing, Version
-from ..core.records import given_with, internal
+from ..core.model import InferredMove, Listing, Origin, Version
+from ..core.records import internal
 from ..queries import authors, credits, entity_counts, purges, suggestions
 from ..queries import changes as changes_query
 from ..queries import snapshot as snapshot_query
@@ -53,7 +53,7 @@ def snapshot(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class _Event:
     at: Instant
     change: str
     key: str
@@ -66,14 +66,10 @@ class Change:
     end_unknown: bool
     planned: bool  # it lies in the future
     possibly_edited_in_place_at: Instant | None
-    commit: str | None
-    author: str | None
-    subject: str | None
-    co_authors: list[str]
-    merged_by: str | None
-    written_in: str | None
-    commit_url: str | None
-    may_be_merger: bool = given_with("may_be_merger")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(Origin, _Event):
     inferred_move: InferredMove | None
     found: changes_query.Change = internal()
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from ..core.instants import Instant
-from ..core.model import Document, Origin, Version
+from ..core.model import Document, Version
 from ..core.records import given_with, internal
 from ..queries import blame as blame_query
 from ..queries import chain as chain_query
 from ..queries import check, credits, destinations, related, twins, versions
 from ..queries import diff as diff_query
+from ..queries.blame import Line as Line
 from ..queries.chain import Step as Step
 from ..queries.coverage import warnings_about
 from ..queries.paging import Paging
@@ -203,23 +204,6 @@ def _blocks(found: list[diffs.Block], above: int) -> list[Block]:
     ]
 
 
-@dataclass(frozen=True)
-class Line:
-    line: int
-    text: str
-    id: str
-    recorded: Instant | None
-    commit: str | None
-    author: str | None
-    subject: str | None
-    co_authors: list[str]
-    merged_by: str | None
-    commit_url: str | None
-    may_be_merger: bool = given_with("may_be_merger")
-    origin: Origin = internal()
-    version: Version = internal()
-
-
 @dataclass(frozen=True, kw_only=True)
 class Blame(Timed):
     as_of: Instant
@@ -238,25 +222,12 @@ def blame(
 ) -> Blame:
     """For each line of a version's body, who wrote it and the version that brought it."""
     version, at = named_version(store, id, key, as_of, tz)
-    rows = [
-        Line(
-            line=line.line,
-            text=line.text,
-            id=line.version.id,
-            recorded=line.version.valid_from,
-            commit=by.commit,
-            author=by.author,
-            subject=by.subject,
-            co_authors=by.co_authors,
-            merged_by=by.merged_by,
-            commit_url=by.commit_url,
-            may_be_merger=by.may_be_merger,
-            origin=by,
-            version=line.version,
-        )
-        for line in blame_query.blame(store, version)
-        for by in [line.origin]
-    ]
+    rows = blame_query.blame(store, version)
     if any(row.may_be_merger for row in rows):
         at = replace(at, caveats=(*at.caveats, credits.MAY_BE_MERGER))
     return Blame(**at.timed(store), version=version, rows=rows)
+
+
+def bringers(store: Store, result: Blame, values: object) -> dict[int | None, Version]:
+    """By number, the versions that brought its lines."""
+    return versions.load(store, (row.number for row in result.rows))

@@ -1,7 +1,7 @@
 """The history of one passage: Then, Changed and Now for a paragraph instead of a page."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from ..core.errors import TemporalError
 from ..core.instants import Instant
@@ -232,18 +232,15 @@ def _told(
     )
 
 
+def _credit(by: Origin) -> dict[str, Any]:
+    """The fields that a wording and an UnderChange share."""
+    shared = ("author", "may_be_merger", "commit", "subject")
+    return {"other_authors": by.co_authors} | {name: getattr(by, name) for name in shared}
+
+
 def _under_change(reset: Reset) -> UnderChange:
-    by = reset.by
-    return UnderChange(
-        at=reset.version.valid_from,
-        id=reset.version.id,
-        under=reset.under,
-        author=by.author,
-        other_authors=by.co_authors,
-        may_be_merger=by.may_be_merger,
-        commit=by.commit,
-        subject=by.subject,
-    )
+    version = reset.version
+    return UnderChange(at=version.valid_from, id=version.id, under=reset.under, **_credit(reset.by))
 
 
 def _row(number: int, found: passage_query.Wording) -> Wording:
@@ -260,12 +257,8 @@ def _row(number: int, found: passage_query.Wording) -> Wording:
         to=found.last.valid_to,
         first_id=first.id,
         last_id=found.last.id,
-        author=writer.author,
-        other_authors=writer.co_authors,
+        **_credit(writer),
         merged_by=writer.merged_by,
-        may_be_merger=writer.may_be_merger,
-        commit=writer.commit,
-        subject=writer.subject,
         began=found.began,
         ended=found.ended,
         removed_by=found.ender.author if is_removed else None,

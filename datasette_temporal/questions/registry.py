@@ -65,7 +65,7 @@ class Questions:
     )
     stale = Question(stale_links.stale, has_scrubber=True)
     diff = Question(page_history.diff, tool_tokens=_REPLY_TOKENS)
-    blame = Question(page_history.blame, sql=("key", "as_of"))
+    blame = Question(page_history.blame, page_history.bringers, sql=("key", "as_of"))
     suggest = Question(listing.suggest)
     check = Question(whole_store.check)
 

@@ -62,6 +62,8 @@ def common(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The positions, in order, of the items that `old` and `new` keep in common."""
     # An item on one side alone can never pair up, and dropping it first shrinks the problem.
     numbers = {item: number for number, item in enumerate(set(old) & set(new))}
+    if not numbers:
+        return []
     left = [at for at, item in enumerate(old) if item in numbers]
     right = [at for at, item in enumerate(new) if item in numbers]
     runs = _runs([numbers[old[at]] for at in left], [numbers[new[at]] for at in right], 0, 0)

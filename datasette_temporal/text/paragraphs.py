@@ -133,6 +133,8 @@ def paragraphs(body: str, by_item: bool, start: int = 0, end: int | None = None)
 
 def differing(old: str, new: str, around: Paragraph | None = None) -> tuple[int, int, int]:
     """The start, and each body's end, of a stretch of whole blocks outside which they are alike."""
+    if len(old) <= LONG_BLOCK_CHARS:
+        return 0, len(old), len(new)
     start, tail = (len(old), len(old)) if around and old == new else shared_ends(old, new)
     if around:
         start, tail = min(start, around.start), min(tail, len(old) - around.end)
