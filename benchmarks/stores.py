@@ -3,6 +3,7 @@
 import hashlib
 import json
 import subprocess
+import uuid
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import groupby
@@ -54,6 +55,14 @@ create virtual table memories_fts using fts5 (
     tokenize='porter unicode61'
 );
 """
+_MEM0 = """
+create table history (
+    id text primary key, memory_id text, old_memory text, new_memory text, event text,
+    created_at datetime, updated_at datetime, is_deleted integer, actor_id text, role text
+);
+"""
+# mem0 keeps a sentence for each memory, where the others keep a page.
+_FACT_LENGTH = 100
 
 
 def _open(path: Path, schema: str) -> closing[sqlite3.Connection]:
@@ -133,6 +142,26 @@ def write_mnemo(path: Path, history: Iterable[Event]) -> None:
                     ],
                 )
         conn.execute("insert into memories_fts (memories_fts) values ('rebuild')")
+
+
+def write_mem0(path: Path, history: Iterable[Event]) -> None:
+    standing: dict[str, tuple[str, str]] = {}  # each memory's creation time and text
+    with _open(path, _MEM0) as conn, conn:
+        for number, event in enumerate(history):
+            at = to_datetime(event.at_us).isoformat()
+            created, old = standing.pop(event.key, (at, None))
+            new = event.body[:_FACT_LENGTH] if event.number else None
+            if new is not None:
+                standing[event.key] = created, new
+            kind = "DELETE" if new is None else "UPDATE" if old else "ADD"
+            conn.execute(
+                "insert into history values (?, ?, ?, ?, ?, ?, ?, ?, null, null)",
+                [_scattered_id(number), _scattered_id(event.key), old, new, kind, created, at, new is None],
+            )
+
+
+def _scattered_id(name: object) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, str(name)))
 
 
 def write_revisions(path: Path, history: Iterable[Event]) -> None:

@@ -24,6 +24,7 @@ _WRITERS = {
     "git": stores.write_git,
     "ai-memory": stores.write_ai_memory,
     "mnemo": stores.write_mnemo,
+    "mem0": stores.write_mem0,
     "revisions": stores.write_revisions,
 }
 

@@ -38,6 +38,11 @@ _WRITES = {
         insert into memories_fts (rowid, content, tags)
         select rowid, content, tags from memories order by rowid desc limit 1
     """,
+    "mem0": """
+        insert into history select 'new' || :at, memory_id, new_memory, 'now ' || new_memory,
+            'UPDATE', created_at, datetime(:at, 'unixepoch'), 0, null, null
+        from history where rowid = :old
+    """,
     "declared": """
         insert into revisions (slug, saved_at, tags, body)
         select slug, datetime(:at, 'unixepoch'), tags, body from revisions where rowid = :old
