@@ -156,7 +156,16 @@ def write_mem0(path: Path, history: Iterable[Event]) -> None:
             kind = "DELETE" if new is None else "UPDATE" if old else "ADD"
             conn.execute(
                 "insert into history values (?, ?, ?, ?, ?, ?, ?, ?, null, null)",
-                [_scattered_id(number), _scattered_id(event.key), old, new, kind, created, at, new is None],
+                [
+                    _scattered_id(number),
+                    _scattered_id(event.key),
+                    old,
+                    new,
+                    kind,
+                    created,
+                    at,
+                    new is None,
+                ],
             )
 
 

@@ -9,7 +9,7 @@ import pytest
 from datasette_temporal.core.model import Audience
 from datasette_temporal.db import sql
 from datasette_temporal.db.driver import sqlite3
-from datasette_temporal.store import arrays, derive, index
+from datasette_temporal.store import arrays, derive, index, temporary_index
 from datasette_temporal.store.reader import Reader
 
 from .builders import ERAS, AiMemory, Mem0, Mnemo, as_us
@@ -246,3 +246,51 @@ def test_refreshed_equals_fresh(tmp_path, monkeypatch, make, kind, seed=1):
                     assert refreshed == contents(store), (step, audience)
     if tables and kind != "view":
         assert len(list(filter(None, caught_up))) > 10
+
+
+def refreshed(reader, path, settings):
+    fresh = Reader(lambda: sql.connect(path), settings, writes="impossible")
+    with reader.open(Audience.OWNER) as store, closing(fresh), fresh.open(Audience.OWNER) as other:
+        assert (found := contents(store)) == contents(other)
+    return found
+
+
+@pytest.mark.parametrize(
+    "make, kind, column", [(mem0, "", "new_memory"), (declared, "plain", "body")]
+)
+def test_text_passes_the_limit_and_comes_back(tmp_path, monkeypatch, make, kind, column):
+    path, settings, write, (table,), *_ = make(tmp_path, kind)
+    rng = random.Random(1)
+    for _ in range(8):
+        write(rng)
+    monkeypatch.setattr(temporary_index, "MOST_BYTES", 1000)
+    one = f"select max(rowid) from {table} where {column} is not null"
+    with closing(Reader(lambda: sql.connect(path), settings)) as reader:
+        for length in (600, 10, 700, 650, 1001, 1002, 600):
+            execute(path, f"update {table} set {column} = ? where rowid = ({one})", "x" * length)
+            assert ("words" in refreshed(reader, path, settings)) == (length < 1000)
+
+
+def test_an_index_that_falls_behind_or_text_that_goes_is_noticed(tmp_path):
+    path, settings, *_ = declared(tmp_path, "indexed")
+    script(
+        path,
+        """
+        insert into revisions (id, page, body, at, team) values
+            (1, 'a', 'ant', '2026-01-01', 'x'), (2, 'a', null, '2026-01-02', 'y'),
+            (3, 'a', 'bee', '2026-01-03', null);
+        update revisions set body = 'cat' where id = 2;
+        """,
+    )
+    with closing(Reader(lambda: sql.connect(path), settings)) as reader:
+        for write, is_behind, has_caveat in (
+            ("select 1", False, False),
+            ("update revisions_temporal_fts set body = 'dog' where rowid = 1", True, False),
+            ("update revisions set body = 'eel' where id = 1", False, False),
+            ("update revisions set body = null where id = 2", False, True),
+            ("delete from revisions_temporal_fts where rowid = 3", True, True),
+            ("delete from revisions where id > 1", False, False),
+        ):
+            script(path, write)
+            found = refreshed(reader, path, settings)
+            assert (any(found["index_is_behind"]), any(found["caveats"])) == (is_behind, has_caveat)

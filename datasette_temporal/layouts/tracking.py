@@ -4,8 +4,8 @@ The reader keeps a copy of some columns, derives from that copy alone, and after
 with the file. So a column that matters cannot be left out: the statements would not compile.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from ..db.driver import sqlite3
 from ..db.sql import column_names
@@ -42,6 +42,14 @@ class Tracking:
     for_stale: Mapping[str, str]
     # `statements` has all that the layout reads, so an answer need not hold the file.
     is_whole: bool = False
+    # For a temporary index of text that is in the copies: its `source`, right for STALE.
+    # Without it, all the text is compared after each write.
+    stale_text: str = ""
+    # In place of the index's `behind` and the layout's `caveats`, if the copies make them quicker.
+    behind: str = ""
+    caveats: Callable[[sqlite3.Connection], Iterable[str]] | None = field(
+        default=None, compare=False
+    )
 
 
 def present(conn: sqlite3.Connection, *wanted: Watched) -> tuple[Watched, ...]:
@@ -53,6 +61,10 @@ def present(conn: sqlite3.Connection, *wanted: Watched) -> tuple[Watched, ...]:
     return tuple(each for each in found if each.columns)
 
 
+def over_copy(statement: str) -> str:
+    """Only for a statement with no name or text of a user's in it."""
+    return statement.replace("main.", f"{SEEN}.")
+
+
 def over_copies(**statements: str) -> dict[str, str]:
-    """Only for statements with no name or text of a user's in them."""
-    return {name: sql.replace("main.", f"{SEEN}.") for name, sql in statements.items()}
+    return {name: over_copy(statement) for name, statement in statements.items()}

@@ -49,7 +49,7 @@ class Derived:
     layout: Layout  # with no `tracking`, unless it is to be used
     hides_scopes: bool
     _watched: tuple[Watched, ...] = ()
-    _builds_index: bool = False
+    _text: temporary_index.Size | None = None  # if a temporary index was built of it
 
     @property
     def needs_file(self) -> bool:
@@ -65,14 +65,12 @@ class Derived:
         conn.execute("create temp table caveats (message text)")
         boundary.validate(conn, layout)
         boundary.create_views(conn, self._as_derived_from(), self.hides_scopes)
-        self._builds_index = self._index_fits()
+        self._text = self._text_that_fits()
         if tracking:
             self._watched = tracking.watched
-            if self._builds_index:
-                self._watched += (temporary_index.watched(conn),)
-            elif layout.fts and not layout.fts.is_temporary:
+            if layout.fts and not layout.fts.is_temporary:
                 self._watched += (Watched(f"{layout.fts.table}_docsize", ("sz",), ITSELF),)
-        for watched in self._watched:
+        for watched in self._copied:
             mirror.take(conn, watched)
 
     def derive(self, begin: Callable[[str], None]) -> None:
@@ -91,17 +89,31 @@ class Derived:
 
         If it fails or runs out of time, the tables are as they were.
         """
-        conn = self.conn
+        conn, text = self.conn, self._text
+        tracking = self.layout.tracking
+        assert tracking
         conn.execute("begin")
         try:
             changed = [watched for watched in self._watched if mirror.update(conn, watched)]
-            stale = self._derive_stale(changed) if changed else []
-            is_in_doubt = bool(changed) or not self._builds_index
-            if stale is None or (is_in_doubt and self._index_fits() != self._builds_index):
+            if any(watched.affects is None for watched in changed):
                 return None
-            mirror.forget_changes(conn, changed)
+            for watched in changed:
+                mirror.mark_stale(conn, watched)
+            if changed or not (tracking.stale_text or tracking.is_whole):
+                text = text and temporary_index.compare(conn, tracking.stale_text, text)
+                fits = text.fits if text else bool(self._text_that_fits())
+                if fits != bool(text):
+                    return None
+            stale = [row[0] for row in conn.execute(f"select * from {STALE}")]
+            held = conn.execute("select total(versions) from scopes").fetchall()[0][0]
+            if len(stale) > max(held * _MOST_STALE_SHARE, _FEW_VERSIONS):
+                return None
+            if stale or changed:
+                stale += self._derive_stale()
+                mirror.forget_changes(conn, self._copied)
             self._describe()
             conn.commit()
+            self._text = text
             return stale
         finally:
             conn.set_progress_handler(None, 0)
@@ -111,6 +123,12 @@ class Derived:
     def _is_derived(self) -> bool:
         return self.hides_scopes or not self.layout.keeps_tables
 
+    @property
+    def _copied(self) -> tuple[Watched, ...]:
+        if self._text and self.layout.tracking:
+            return *self._watched, temporary_index.watched(self.conn)
+        return self._watched
+
     def _as_derived_from(self, only_stale: bool = False) -> Layout:
         if not (tracking := self.layout.tracking):
             return self.layout
@@ -118,19 +136,23 @@ class Derived:
         statements: Mapping[str, Any] = {**tracking.statements, **quicker}
         return replace(self.layout, **statements)
 
-    def _index_fits(self) -> bool:
-        fts = self.layout.fts
-        return bool(fts and fts.is_temporary and temporary_index.fits(self.conn))
+    def _text_that_fits(self) -> temporary_index.Size | None:
+        if not (self.layout.fts and self.layout.fts.is_temporary):
+            return None
+        size = temporary_index.measure(self.conn)
+        return size if size.fits else None
 
     def _describe(self) -> None:
         """What may depend on any column of the file."""
-        conn, layout, fts = self.conn, self.layout, self.layout.fts
+        conn, fts, tracking = self.conn, self.layout.fts, self.layout.tracking
         conn.execute("delete from temp.index_is_behind")
         conn.execute("delete from temp.caveats")
         if fts:
-            behind = "select 1" if fts.is_temporary and not self._builds_index else fts.behind
+            behind = (tracking and tracking.behind) or fts.behind
+            behind = "select 1" if fts.is_temporary and not self._text else behind
             conn.execute(f"insert into temp.index_is_behind select 1 from ({behind}) limit 1")
-        for message in layout.caveats(conn) if layout.caveats else ():
+        caveats = (tracking and tracking.caveats) or self.layout.caveats
+        for message in caveats(conn) if caveats else ():
             conn.execute("insert into temp.caveats values (?)", [message])
 
     def _narrow(self) -> None:
@@ -146,7 +168,7 @@ class Derived:
         for statement in (*chains.TABLES, f"create temp table named_links ({_NAMED_LINKS})"):
             conn.execute(statement)
         begin("Windows")
-        for watched in self._watched:
+        for watched in self._copied:
             mirror.create_indexes(conn, watched)
         self._add_scopes(layout)
         self._add_windows(layout, "1")
@@ -158,21 +180,14 @@ class Derived:
         if layout.copies_documents:
             boundary.create_documents(conn)
             boundary.copy_documents(conn, layout, "1")
-        if self._builds_index and layout.fts:
+        if self._text and layout.fts:
             text = f"({temporary_index.SOURCE})"
             text = mirror.copy_of(temporary_index.watched(conn)) if self._watched else text
             temporary_index.build(conn, layout.fts, text)
 
-    def _derive_stale(self, changed: list[Watched]) -> list[int] | None:
+    def _derive_stale(self) -> list[int]:
+        """Gives the other versions whose chain changed."""
         conn, layout = self.conn, self._as_derived_from(only_stale=True)
-        if any(watched.affects is None for watched in changed):
-            return None
-        for watched in changed:
-            mirror.mark_stale(conn, watched)
-        stale = [row[0] for row in conn.execute(f"select * from {STALE}")]
-        held = conn.execute("select total(versions) from scopes").fetchall()[0][0]
-        if len(stale) > max(held * _MOST_STALE_SHARE, _FEW_VERSIONS):
-            return None
         is_stale = f"version in {STALE}"
         unlinked = conn.execute(f"select distinct entity from entity_links where {is_stale}")
         entities = unlinked.fetchall()
@@ -192,12 +207,12 @@ class Derived:
         )
         if layout.copies_documents:
             boundary.copy_documents(conn, layout, f"r.{is_stale}")
-        if self._builds_index and layout.fts:
+        if self._text and layout.fts:
             temporary_index.refresh(conn, layout.fts)
         ledger.refresh(conn, is_stale)
         gone = {row[0] for row in conn.execute("select name from scopes")} - scopes
         conn.executemany("delete from scopes where name = ?", [[name] for name in gone])
-        return stale + rejoined
+        return rejoined
 
     def _add_scopes(self, layout: Layout) -> set[str]:
         """Gives the names of all that there are now."""

@@ -4,7 +4,8 @@ Values are compared, not checksums, so no change can be missed. Like TEMP tables
 file that SQLite opens for this user alone and unlinks at once.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from ..db.driver import sqlite3
 from ..db.sql import has_rowid, quote
@@ -12,6 +13,7 @@ from ..layouts.tracking import SEEN, Watched
 
 STALE_TABLE = f"{SEEN}._temporal_stale"
 _CACHE_KB = 8_000
+_PASSING_PAGES = 32
 _IS_NUMBER = "< ''"  # numbers sort before all text
 # Two texts that each collation takes for one.
 _COLLATIONS = {"nocase": ("a", "A"), "rtrim": ("a", "a ")}
@@ -96,7 +98,9 @@ def _untyped(conn: sqlite3.Connection, watched: Watched) -> list[str]:
 
 def _differs(conn: sqlite3.Connection, watched: Watched) -> str:
     """Whether a row `s` differs from its copy `c`."""
-    tests = [f"c.{name} is not s.{name} collate binary" for name in map(quote, watched.columns)]
+    # With the last column first, SQLite parses each row's header in one go.
+    names = map(quote, reversed(watched.columns))
+    tests = [f"c.{name} is not s.{name} collate binary" for name in names]
     # 1 equals 1.0, though they read differently. With an affinity they would be stored alike.
     for name in _untyped(conn, watched):
         a_number = f"select 1 from {copy_of(watched)} where {name} {_IS_NUMBER} limit 1"
@@ -105,30 +109,47 @@ def _differs(conn: sqlite3.Connection, watched: Watched) -> str:
     return " or ".join(tests)
 
 
-def update(conn: sqlite3.Connection, watched: Watched) -> bool:
-    """Bring the copy up to date. False if it was."""
+@contextmanager
+def _passing_through(conn: sqlite3.Connection) -> Iterator[None]:
+    """Each page is read once, which is quickest into memory that the processor has at hand."""
+    usual = conn.execute("pragma main.cache_size").fetchall()[0][0]
+    conn.execute(f"pragma main.cache_size = {_PASSING_PAGES}")
+    try:
+        yield
+    finally:
+        conn.execute(f"pragma main.cache_size = {usual}")
+
+
+def update(conn: sqlite3.Connection, watched: Watched, among: str = "") -> bool:
+    """Bring the copy up to date, or only its rowids `among` a subquery. False if it was."""
     source, copy, changes = _source(conn, watched), copy_of(watched), changes_of(watched)
-    names = _names(watched)
-    found = conn.execute(f"""
-        insert into {changes} select 0, {_names(watched, "s.")}
-        from {source} s left join {copy} c on c._rowid_ = s._rowid_
-        where c._rowid_ is null or {_differs(conn, watched)}
-    """).rowcount
-    keep_old = f"insert into {changes} select 1, {names} from {copy} where _rowid_"
-    if found:
-        conn.execute(f"{keep_old} in (select _rowid_ from {changes})")
+    names, compared = _names(watched), f"_rowid_ in {among}" if among else "1"
+    if among:
+        source = f"(select * from {source} where {compared})"
+    with _passing_through(conn):
+        ((differing, remaining),) = conn.execute(f"""
+            select json_group_array(s._rowid_)
+                filter (where c._rowid_ is null or {_differs(conn, watched)}), count(c._rowid_)
+            from {source} s left join {copy} c on c._rowid_ = s._rowid_
+        """).fetchall()
+    held = f"select count(*) from {copy}" + f" where {compared}" * bool(among)
+    has_lost_rows = remaining < conn.execute(held).fetchall()[0][0]
+    if differing == "[]" and not has_lost_rows:
+        return False
+    listed = "_rowid_ in (select value from json_each(?))"
+    for is_old, rows in enumerate([source, copy]):
         conn.execute(
-            f"replace into {copy} ({names}) select {names} from {changes} where not _is_old"
+            f"insert into {changes} select {is_old}, {names} from {rows} where {listed}",
+            [differing],
         )
-    has_more = f"select (select count(*) from {copy}) > (select count(*) from {source})"
-    if conn.execute(has_more).fetchall()[0][0]:
-        found += conn.execute(f"{keep_old} not in (select _rowid_ from {source})").rowcount
+    if has_lost_rows:
         conn.execute(f"""
-            delete from {copy} where _rowid_ in (
-                select _rowid_ from {changes} group by 1 having min(_is_old)
-            )
+            insert into {changes} select 1, {names} from {copy}
+            where {compared} and _rowid_ not in (select _rowid_ from {source})
         """)
-    return bool(found)
+    conn.execute(f"delete from {copy} where _rowid_ in (select _rowid_ from {changes})")
+    conn.execute(f"insert into {copy} ({names}) select {names} from {changes} where not _is_old")
+    return True
 
 
 def mark_stale(conn: sqlite3.Connection, watched: Watched) -> None:

@@ -1,5 +1,7 @@
 """A full-text index for a store whose file has none that fits. It goes with the derived tables."""
 
+from dataclasses import dataclass, replace
+
 from ..db.driver import sqlite3
 from ..db.sql import column_names, quote
 from ..layouts import FullText
@@ -23,14 +25,37 @@ def watched(conn: sqlite3.Connection) -> Watched:
     return Watched("_temporal_indexed", tuple(columns), ITSELF, source=SOURCE)
 
 
-def fits(conn: sqlite3.Connection) -> bool:
+@dataclass(frozen=True)
+class Size:
+    rows: int
+    bytes: float
+
+    @property
+    def fits(self) -> bool:
+        return self.rows <= MOST_VERSIONS and self.bytes <= MOST_BYTES
+
+
+def measure(conn: sqlite3.Connection) -> Size:
+    """It stops at one row too many."""
+    return _size(conn, f"(select * from temp.index_source limit {MOST_VERSIONS + 1})")
+
+
+def compare(conn: sqlite3.Connection, stale_text: str, was: Size) -> Size:
+    """Bring the kept text up to date, once the layout's own stale versions are marked."""
+    text = watched(conn)
+    if stale_text:
+        text = replace(text, source=f"select version as _rowid_, * from ({stale_text})")
+    mirror.update(conn, text, STALE if stale_text else "")
+    mirror.mark_stale(conn, text)
+    changes = mirror.changes_of(text)
+    new, old = (_size(conn, f"{changes} where _is_old = {is_old}") for is_old in (0, 1))
+    return Size(was.rows + new.rows - old.rows, was.bytes + new.bytes - old.bytes)
+
+
+def _size(conn: sqlite3.Connection, rows: str) -> Size:
     columns = map(quote, watched(conn).columns)
-    size = " + ".join(f"coalesce(length(cast({column} as blob)), 0)" for column in columns)
-    measured = (
-        "select count(*), total(size) from (select {} as size from temp.index_source limit ?)"
-    )
-    rows, total = conn.execute(measured.format(size), [MOST_VERSIONS + 1]).fetchall()[0]
-    return bool(rows <= MOST_VERSIONS and total <= MOST_BYTES)
+    size = " + ".join(f"total(length(cast({column} as blob)))" for column in columns)
+    return Size(*conn.execute(f"select count(*), {size} from {rows}").fetchall()[0])
 
 
 def build(conn: sqlite3.Connection, fts: FullText, text: str) -> None:

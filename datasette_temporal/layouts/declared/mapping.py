@@ -3,6 +3,7 @@
 import re
 import zlib
 from dataclasses import replace
+from functools import partial
 
 from ...core.model import DEFAULT_SCOPE
 from ...db.driver import sqlite3
@@ -12,7 +13,7 @@ from ..base import FullText, Layout, one_scope
 from ..functions import as_text
 from ..times import read_time, unreadable_times
 from ..tracking import SEEN, Tracking, Watched
-from . import clocks, watching, windows
+from . import clocks, signs, watching, windows
 from .declaration import INDEXED, Declaration, columns_for, primary_key
 
 # Unlike `rowid`, no one gives a column this name.
@@ -43,7 +44,19 @@ def layout(conn: sqlite3.Connection, declared: Declaration) -> Layout:
     watched, rows = watching.table(declared, tuple(dict.fromkeys(needed)), number, row_id)
     stale = _over(conn, declared, rows)
     for_stale = {"windows": stale.windows, "entity_links": stale.entity_links}
-    return replace(mapped, tracking=Tracking((watched,), statements, for_stale))
+    indexed, is_behind = _beside_index(conn, declared, f"main.{name}", number)
+    tracking = Tracking(
+        (watching.with_flags(watched, declared, indexed, is_behind),),
+        statements,
+        for_stale,
+        behind=f"select 1 {watching.flagged(declared, watching.IS_BEHIND)}",
+        caveats=partial(
+            signs.caveats,
+            declared=declared,
+            textless=f"select {ROWID} {watching.flagged(declared, watching.LACKS_TEXT)}",
+        ),
+    )
+    return replace(mapped, tracking=tracking)
 
 
 def _numbered_by(conn: sqlite3.Connection, declared: Declaration) -> str | None:
@@ -210,30 +223,38 @@ def _text(column: str) -> str:
     return f"coalesce(cast({quote(column)} as text), '')"
 
 
+def _shared(conn: sqlite3.Connection, declared: Declaration, index: str) -> dict[str, int]:
+    """The table's columns that the index has too, each with its place there."""
+    own = column_names(conn, declared.table)
+    return {quote(name): n for n, name in enumerate(column_names(conn, index)) if name in own}
+
+
+def _beside_index(
+    conn: sqlite3.Connection, declared: Declaration, table: str, number: str
+) -> tuple[str, str]:
+    """A FROM clause that has each row as `t`, and whether the stored index is behind that row."""
+    if not declared.fts:
+        return f"{table} t", "0"
+    shared = _shared(conn, declared, declared.fts)
+    if not shared or fts_option(conn, declared.fts, "content") is not None:
+        sizes = quote(declared.fts + "_docsize")
+        return f"{table} t", f"t.{number} not in (select id from main.{sizes})"
+    # FTS5 keeps its copy of the text in this table, which is three times as quick to read.
+    held = f"main.{quote(declared.fts + '_content')}"
+    differs = " or ".join(
+        f"+f.c{n} is not +t.{name} and cast(f.c{n} as text) is not cast(t.{name} as text)"
+        for name, n in shared.items()
+    )
+    return f"{table} t left join {held} f on f.id = t.{number}", f"f.id is null or {differs}"
+
+
 def _full_text(
     conn: sqlite3.Connection, declared: Declaration, table: str, number: str
 ) -> FullText:
     if not declared.fts:
         return _temporary_index(declared, table, number)
-    indexed = column_names(conn, declared.fts)
-    shared = [quote(name) for name in indexed if name in column_names(conn, declared.table)]
-    behind = f"""
-        select 1 from {table} t
-        where t.{number} not in (select id from main.{quote(declared.fts + "_docsize")})
-    """
-    if shared and fts_option(conn, declared.fts, "content") is None:
-        # FTS5 keeps its copy of the text in this table, which is three times as quick to read.
-        held = {quote(name): f"f.c{number}" for number, name in enumerate(indexed)}
-        differs = " or ".join(
-            f"+{held[name]} is not +t.{name} "
-            f"and cast({held[name]} as text) is not cast(t.{name} as text)"
-            for name in shared
-        )
-        behind = f"""
-            select 1 from {table} t
-            left join main.{quote(declared.fts + "_content")} f on f.id = t.{number}
-            where f.id is null or {differs}
-        """
+    indexed, shared = column_names(conn, declared.fts), _shared(conn, declared, declared.fts)
+    behind = "select 1 from {} where {}".format(*_beside_index(conn, declared, table, number))
     named = {"title": declared.title, "body": declared.text}
     source = f"select {number} as version, {', '.join(shared)} from {table}"
     return FullText(

@@ -79,11 +79,12 @@ def refusal(table: str, found: list[Sign]) -> TemporalError:
     return TemporalError("\n".join([head, *lines, _AS_IS]))
 
 
-def caveats(conn: sqlite3.Connection, declared: Declaration) -> list[str]:
-    return [sign.caveat for sign in find(conn, declared) if not sign.is_harmless_yet]
+def caveats(conn: sqlite3.Connection, declared: Declaration, textless: str = "") -> list[str]:
+    return [sign.caveat for sign in find(conn, declared, textless) if not sign.is_harmless_yet]
 
 
-def find(conn: sqlite3.Connection, declared: Declaration) -> Iterator[Sign]:
+def find(conn: sqlite3.Connection, declared: Declaration, textless: str = "") -> Iterator[Sign]:
+    """`textless` selects the rowids whose text is null, for a caller that has them at hand."""
     if declared.as_is:
         return
     if known := _program(conn, declared.table):
@@ -95,7 +96,7 @@ def find(conn: sqlite3.Connection, declared: Declaration) -> Iterator[Sign]:
     yield from table.shared_keys()
     yield from table.last_days()
     yield from table.times_ahead()
-    yield from list(table.earlier_text()) or table.missing_text()
+    yield from list(table.earlier_text()) or table.missing_text(textless)
 
 
 def _program(conn: sqlite3.Connection, table: str) -> tuple[str, str] | None:
@@ -247,10 +248,11 @@ class _Table:
                 yield Sign(problem, "tz", "ZONE")
                 return
 
-    def missing_text(self) -> Iterator[Sign]:
+    def missing_text(self, textless: str) -> Iterator[Sign]:
         text = quote(self.declared.text)
         removed = " or ".join([self.is_removal, *(mark.condition for mark in self.marks)])
-        if not self.has(f"{text} is null and not ({removed})"):
+        lacks_text = f"_rowid_ in ({textless})" if textless else f"{text} is null"
+        if not self.has(f"{lacks_text} and not ({removed})"):
             return
         for mark in self.marks:
             created = deletions.is_among(mark.column, deletions.CREATIONS)

@@ -1,9 +1,13 @@
 """Which columns of a declared table windows and links are derived from, and whose a row decides."""
 
+from dataclasses import replace
+
 from ...db.sql import quote
 from ..tracking import SEEN, STALE, Watched
 from .declaration import Declaration, columns_for
 from .windows import as_id
+
+IS_BEHIND, LACKS_TEXT = "_temporal_is_behind", "_temporal_lacks_text"
 
 
 def columns(declared: Declaration) -> list[str]:
@@ -42,3 +46,22 @@ def table(
     rows = f"(select _rowid_ as _rowid_, * from {copy} where {key} in ({needed_keys}))"
     indexes = (key,) if number == "_rowid_" else (key, number)
     return Watched(declared.table, needed, affects, indexes), rows
+
+
+def with_flags(watched: Watched, declared: Declaration, rows: str, is_behind: str) -> Watched:
+    """What must be known of each row's text after a write is noted in the one pass over them."""
+    flags = {IS_BEHIND: is_behind, LACKS_TEXT: f"typeof(t.{quote(declared.text)}) = 'null'"}
+    selected = [
+        *(f"t.{name} as {name}" for name in ("_rowid_", *map(quote, watched.columns))),
+        *(f"cast(iif({test}, 1, 0) as integer) as {flag}" for flag, test in flags.items()),
+    ]
+    return replace(
+        watched,
+        columns=(*watched.columns, *flags),
+        indexes=(*watched.indexes, *flags),
+        source=f"select {', '.join(selected)} from {rows}",
+    )
+
+
+def flagged(declared: Declaration, flag: str) -> str:
+    return f"from {SEEN}.{quote(declared.table)} where {flag} = 1"

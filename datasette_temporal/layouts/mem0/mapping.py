@@ -9,7 +9,7 @@ from ...db.sql import column_names
 from ...text.fts_query import Dialect
 from ..base import FullText, Layout, one_scope, title_from
 from ..times import read_time, unreadable_times
-from ..tracking import STALE, Tracking, Watched, over_copies
+from ..tracking import STALE, Tracking, Watched, over_copies, over_copy
 
 _SIGNATURE = {"id", "memory_id", "old_memory", "new_memory", "event", "created_at", "updated_at"}
 # Later rows repeat the memory's created_at, which says nothing of when they were written.
@@ -18,13 +18,31 @@ _BODY = "coalesce(cast(new_memory as text), '')"
 _EVENTS = "(select rowid as version, * from main.history where event is not 'DELETE')"
 # A memory may be older than the log. Its first event then has its earlier text, but not its start.
 _HAS_EARLIER = "event is not 'ADD' and old_memory != ''"
-_TEXTS = f"""(
-    select version, {_BODY} as body from {_EVENTS}
-    union all
-    select -rowid, cast(old_memory as text) from main.history
-    where rowid in (select min(rowid) from main.history group by cast(memory_id as text))
-        and {_HAS_EARLIER}
-)"""
+_KEY = "cast(memory_id as text)"
+
+
+def _texts(which: str = "1") -> str:
+    """Of some rows, among which is every event of their memories."""
+    return f"""(
+        select rowid as version, {_BODY} as body from main.history
+        where {which} and event is not 'DELETE'
+        union all
+        select -rowid, cast(old_memory as text) from main.history
+        where {_HAS_EARLIER} and rowid in (
+            select min(rowid) from main.history
+            where {which} and memory_id is not null group by {_KEY}
+        )
+    )"""
+
+
+def _documents(texts: str) -> str:
+    return f"""
+        select version, {title_from("body")} as title, '' as header, body,
+            '{{}}' as frontmatter, temporal_authority('', '{{}}', null, 0) as authority,
+            null as sha256, null as author
+        from {texts}
+    """
+
 
 # An event with no time came after the rows before it, so what it ends held for at least that long.
 _WINDOWS = f"""
@@ -75,17 +93,12 @@ _MAPPED = Layout(
     fts=FullText(
         "temporary_fts",
         Dialect({"body": "body"}),
-        f"select version, body from {_TEXTS}",
+        f"select version, body from {_texts()}",
         schema="temp",
     ),
     scopes=one_scope(),
     windows=_WINDOWS.format(which=1),
-    documents=f"""
-        select version, {title_from("body")} as title, '' as header, body,
-            '{{}}' as frontmatter, temporal_authority('', '{{}}', null, 0) as authority,
-            null as sha256, null as author
-        from {_TEXTS}
-    """,
+    documents=_documents(_texts()),
     warnings=f"""
         {unreadable_times(_EVENTS, "id", {"start": _TIME})}
         union all
@@ -105,7 +118,6 @@ _MAPPED = Layout(
     copies_documents=True,
 )
 
-_KEY = "cast(memory_id as text)"
 _IS_UNTIMED = f"({read_time(_TIME)}) is null"
 # An event with no time depends on every row before it.
 _AFFECTED_EVENTS = f"""
@@ -122,6 +134,7 @@ _NEEDED = f"""
         where rowid < (select max(rowid) from main.history where rowid in {STALE} and {_IS_UNTIMED})
     )
 """
+_STALE_TEXTS = _texts(f"rowid in {STALE}")
 _COLUMNS = ("id", "memory_id", "old_memory", "new_memory", "event", "created_at", "updated_at")
 # mem0 keeps no write-ahead log, so answers come from the copy.
 LAYOUT = replace(
@@ -131,7 +144,8 @@ LAYOUT = replace(
         over_copies(
             windows=_MAPPED.windows, documents=_MAPPED.documents, warnings=_MAPPED.warnings
         ),
-        over_copies(windows=_WINDOWS.format(which=_NEEDED)),
+        over_copies(windows=_WINDOWS.format(which=_NEEDED), documents=_documents(_STALE_TEXTS)),
         is_whole=True,
+        stale_text=over_copy(f"select version, body from {_STALE_TEXTS}"),
     ),
 )

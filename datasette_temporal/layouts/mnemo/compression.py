@@ -16,6 +16,14 @@ def has_happened(conn: sqlite3.Connection) -> bool:
     return bool(conn.execute(f"select 1 from main.memories where {REWRITTEN} limit 1").fetchall())
 
 
+def texts(which: str = "1") -> str:
+    """What is indexed of some rows."""
+    return f"""
+        select rowid as version, content, tags from main.memories where {which}
+        union all select -rowid, text_raw, tags from main.memories where {which} and {REWRITTEN}
+    """
+
+
 def with_earlier_texts(rows: Layout, is_versioned: bool) -> Layout:
     """`rows` has one version for each row. Unless `is_versioned`, any edit moves updated_at too."""
     assert rows.fts
@@ -39,14 +47,10 @@ def with_earlier_texts(rows: Layout, is_versioned: bool) -> Layout:
             version, expires_at, archived_at, {edited_at}
         from split
     """
-    indexed = f"""
-        select rowid as version, content, tags from main.memories
-        union all select -rowid, text_raw, tags from main.memories where {REWRITTEN}
-    """
     return replace(
         rows,
         # mnemo's own index forgets the earlier text.
-        fts=FullText("temporary_fts", rows.fts.dialect, indexed, schema="temp", beside=rows.fts),
+        fts=FullText("temporary_fts", rows.fts.dialect, texts(), schema="temp", beside=rows.fts),
         windows=windows,
         entity_links=f"""
             select version * sign as version, name, valid_from, valid_to

@@ -8,7 +8,7 @@ from ...db.sql import column_names, table_names
 from ...text.fts_query import Dialect
 from ..base import FullText, Layout, Refused, title_from
 from ..times import UNDATED, read_time, unreadable_times, window_columns
-from ..tracking import STALE, Tracking, over_copies
+from ..tracking import STALE, Tracking, over_copies, over_copy
 from . import compression, graph, watching
 
 _SIGNATURE = {"id", "content", "category", "tags", "created_at", "updated_at", "last_accessed"}
@@ -111,6 +111,7 @@ def layout(conn: sqlite3.Connection) -> Layout:
             scopes=rows.scopes, windows=rows.windows, entity_links=rows.entity_links, **copied
         ),
         over_copies(windows=stale.windows, entity_links=stale.entity_links),
+        stale_text=over_copy(compression.texts(f"rowid in {STALE}")) if is_compressed else "",
     )
     return replace(rows, tracking=tracking)
 
