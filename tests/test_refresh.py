@@ -205,6 +205,11 @@ def contents(store):
     known = arrays.versions(store)
     known = replace(known, scope=arrays.np.array([scopes[number] for number in known.scope]))
     found |= {name: column.tolist() for name, column in vars(known).items()}
+    # A refresh leaves new versions out of the order of keys, and must keep the others in it.
+    order = dict(zip(found["numbers"], found.pop("key_order"), strict=True))
+    by_key = store.column("select version from windows order by key, id, version")
+    kept = [order[number] for number in by_key if order[number]]
+    assert kept == sorted(kept)
     if store.has_index:
         found["words"] = store.rows(f"select * from {index.vocabulary(store, 'instance')}")
     return found

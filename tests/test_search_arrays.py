@@ -41,7 +41,7 @@ def test_a_row_counts_for_each_version_that_it_reaches(tmp_path, holding):
         numbers = arrays.versions(store).numbers
         assert dict(zip(numbers[places], sums, strict=True)) == expected
         every = reach.sums([(np.array(list(counts)), np.array(list(counts.values())))])
-        assert every.tolist() == [expected[number] for number in numbers[reach.by_chain]]
+        assert every.tolist() == [expected[number] for number in numbers]
 
 
 def test_connections_share_a_cache_until_a_write(repo):

@@ -23,7 +23,7 @@ def select(
 
 
 def pack(columns: Sequence[Array]) -> bytes:
-    """The first column is a rising key, of which only the steps are kept.
+    """The first column is the key, of which only the steps are kept.
 
     After the head come each column's width in bytes, and then each column, little-endian.
     """
@@ -49,6 +49,11 @@ def unpack(blob: bytes) -> list[Array]:
         error.sqlite_errorname = "SQLITE_CORRUPT"
         raise error from None
     return [np.cumsum(steps, dtype=np.int64) + first, *others]
+
+
+def unpack_pair(blob: bytes) -> tuple[Array, Array]:
+    keys, values = unpack(blob)
+    return keys, values
 
 
 def _narrowed(column: Array) -> Array:

@@ -86,7 +86,7 @@ def explainer(store: Store, scope: str) -> Callable[[str, int, Iterable[str]], b
         purged = purged_pages.load(store.conn) if marks else None
     except purge_secret.NoSecret:
         return lambda *_: None
-    has_versions = not native.pending_steps(store.conn)
+    has_versions = native.has_passages(store.conn)
 
     def explains(key: str, at_us: int, keys: Iterable[str]) -> bool | None:
         if purged and has_versions and purged.had_version(scope, key, at_us):

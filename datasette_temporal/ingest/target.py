@@ -32,11 +32,12 @@ def open_native(path: Path, create: bool) -> Iterator[sqlite3.Connection]:
         conn.execute("pragma secure_delete = off")
         conn.execute("pragma synchronous = normal")
         conn.execute(f"pragma cache_size = -{_PAGE_CACHE_KB}")
-        if pending := native.pending_steps(conn):
+        had_passages = native.has_passages(conn)
+        if native.pending_steps(conn):
             with sql.transaction(conn):
                 upgrade.apply(conn, path)
         # The first format's unkeyed digests may linger in free space.
-        has_old_marks = pending and conn.execute("select 1 from purged").fetchone()
+        has_old_marks = not had_passages and conn.execute("select 1 from purged").fetchone()
         if has_old_marks or upgrade.is_bloated(conn):
             sql.compact(conn)
         yield conn

@@ -23,7 +23,10 @@ def steps(conn: sqlite3.Connection, store: Path) -> list[Step]:
     rows = row_count(conn, "windows")
     found = []
     if native.pending_steps(conn):
-        found.append(Step("Keep each passage once", rows, lambda db: apply(db.conn, store)))
+        name = (
+            "Prepare for quicker search" if native.has_passages(conn) else "Keep each passage once"
+        )
+        found.append(Step(name, rows, lambda db: apply(db.conn, store)))
     if found or is_bloated(conn):
         found.append(Step("Give back the free space", rows, _compact, is_atomic_alone=True))
     return found
@@ -34,9 +37,12 @@ def apply(conn: sqlite3.Connection, store: Path) -> None:
 
     `store` is where the result will be, which for a draft is not where it is.
     """
+    db = Database(conn, execute_plugins=False)
+    if native.has_passages(conn):
+        native.migrations.apply(db)
+        return
     # The old tables hold nothing that is being erased, and some builds would zero them all.
     conn.execute("pragma secure_delete = off")
-    db = Database(conn, execute_plugins=False)
     _drop_index(db, "versions_fts")  # which may be too damaged for the step to alter its table
     native.migrations.apply(db)
     past_moves.join(conn)  # first, since passages and links follow the chains

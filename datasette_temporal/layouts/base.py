@@ -31,6 +31,8 @@ COLUMNS = {
     "retired": "version",
     "packed_blocks": "kind, block, numbers",
     "packed_counts": "term, first_row, numbers",
+    "packed_stems": "stem, first_row, numbers",
+    "packed_order": "numbers",
     "arrangements": "version, arrangement",
     "placements": "arrangement, place, version, last_version, passage, text",
     "writers": "writer, recorded_by, hash, author, subject, co_authors",
@@ -147,9 +149,11 @@ class Layout:
     # arrangement's placements that run from a `version` to a `last_version` (or null) round it.
     arrangements: str = no_rows(COLUMNS["arrangements"])
     placements: str = no_rows(COLUMNS["placements"])
-    # For a store that keeps its own tables: see store.blocks and store.index.term_counts.
+    # For a store that keeps its own tables: see ingest.packing.
     packed_blocks: str = no_rows(COLUMNS["packed_blocks"])
     packed_counts: str = no_rows(COLUMNS["packed_counts"])
+    packed_stems: str = no_rows(COLUMNS["packed_stems"])
+    packed_order: str = no_rows(COLUMNS["packed_order"])
     # For a store that keeps its tables: who wrote what its commits recorded, and inferred moves.
     writers: str = no_rows(COLUMNS["writers"])
     credits: str = no_rows(COLUMNS["credits"])

@@ -51,11 +51,13 @@ def rank(
         idf = math.log((size - holders + 0.5) / (holders + 0.5))
         weight = (idf if idf > 0 else _LEAST_IDF) * (K1 + 1) * repeats
         scores[which] += weight * often / (often + K1 * (1 - B + B * lengths[which] / average))
-    is_hit = visible.satisfy(query.tree) if query.strict else scores > 0
+    if query.strict:
+        scores *= visible.satisfy(query.tree)
     if only:
-        is_hit &= only.passes(store).take(visible.places)
-    hits = np.flatnonzero(is_hit)
-    return leaders.best(store, visible.places.take(hits), scores.take(hits), count)
+        scores *= only.passes(store).take(visible.places)
+    best = leaders.best(store, visible.places, scores, count)
+    numbers = arrays.versions(store).numbers[visible.places[best]]
+    return list(zip(numbers.tolist(), scores[best].tolist(), strict=True))
 
 
 def _current(store: Store, lens: Lens) -> Among:

@@ -88,7 +88,7 @@ def _miscounted_lengths(store: Store, fts: FullText) -> list[int]:
     known, reach = arrays.versions(store), arrays.reach(store)
     assert reach
     rows, sizes = select(store.conn, ["id", "row_tokens(sz)"], fts.qualified("_docsize"))
-    summed = reach.sums([(rows, sizes)]).take(reach.positions)
+    summed = reach.sums([(rows, sizes)])
     return list(known.numbers[summed != known.tokens].tolist())
 
 

@@ -1,34 +1,17 @@
-"""Which versions hold a phrase, how often, and which satisfy a whole query.
+"""Which versions hold a phrase, how often, and which satisfy a whole query."""
 
-The index answers by row. Here rows become versions, so nothing above knows what a row is.
-"""
-
-from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain
 
-from ..core.arrays import Array, joined, look_up, np
+from ..core.arrays import Array, np
+from ..db import columns
 from ..store import arrays
+from ..store.postings import Postings
 from ..store.state import Store
 from ..text.query_tree import Near, Node, Operation, Phrase
 from . import row_counts
 
-
-@dataclass(frozen=True)
-class Postings:
-    """Counts by version, at every instant."""
-
-    # None if there is a count for every version: chain by chain, if the index has a reach.
-    places: Array | None
-    counts: Array
-
-    @property
-    def nbytes(self) -> int:
-        return self.counts.nbytes + (0 if self.places is None else self.places.nbytes)
-
-
-def _narrowed(counts: Array) -> Array:
-    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
+# Searching for more than one in this many of the places is slower than making a table of them.
+_SEARCHED_SHARE = 30
 
 
 class Among:
@@ -36,27 +19,29 @@ class Among:
 
     def __init__(self, store: Store, mask: Array) -> None:
         self.store, self.mask = store, mask
-
-    @cached_property
-    def places(self) -> Array:
-        return np.flatnonzero(self.mask)
-
-    @cached_property
-    def _positions(self) -> Array:
-        """Where they are among counts for every version."""
-        reach = arrays.reach(self.store)
-        return reach.positions.take(self.places).astype(np.intp) if reach else self.places
+        self.places = np.flatnonzero(mask)
+        self._end = int(self.places[-1]) + 1 if len(self.places) else 0
 
     def counts(self, leaf: Phrase | Near) -> tuple[Array | slice, Array]:
         """Which of `places` may hold it, and how often each of those does."""
         self.store.check_time()
-        if isinstance(leaf, Phrase):
-            leaf = row_counts.normalized(self.store, leaf)
-        found = self.store.cache.recent(leaf, lambda: _fetch(self.store, leaf))
+        found = of(self.store, leaf)
         if found.places is None:
-            return slice(None), found.counts.take(self._positions)
-        here = np.flatnonzero(self.mask.take(found.places))
-        return np.searchsorted(self.places, found.places.take(here)), found.counts.take(here)
+            return slice(None), found.counts.take(self.places)
+        near = found.places[: found.places.searchsorted(np.int32(self._end))].astype(np.intp)
+        here = np.flatnonzero(self.mask.take(near))
+        return self._positions(near.take(here)), found.counts.take(here)
+
+    def _positions(self, places: Array) -> Array:
+        if len(places) * _SEARCHED_SHARE < len(self.places):
+            return self.places.searchsorted(places)
+        return self._position_of_each.take(places).astype(np.intp)
+
+    @cached_property
+    def _position_of_each(self) -> Array:
+        positions = np.empty(self._end, np.int32)
+        positions[self.places] = np.arange(len(self.places), dtype=np.int32)
+        return positions
 
     def satisfy(self, node: Node) -> Array:
         """For each of `places`. AND and NOT apply to the whole version, a phrase to one row."""
@@ -76,18 +61,16 @@ def ever_matching(store: Store, node: Node) -> Array:
     return Among(store, np.ones(len(arrays.versions(store)), bool)).satisfy(node)
 
 
+def of(store: Store, leaf: Phrase | Near) -> Postings:
+    if isinstance(leaf, Phrase):
+        leaf = row_counts.normalized(store, leaf)
+    return store.cache.recent(leaf, lambda: _fetch(store, leaf))
+
+
 def _fetch(store: Store, leaf: Phrase | Near) -> Postings:
-    known, reach = arrays.versions(store), arrays.reach(store)
-    unread, parts, size = row_counts.counts(store, leaf), [], 0
-    for part in unread:
-        parts.append(part)
-        size += len(part[0])
-        if size > len(known) // arrays.DENSE_SHARE:
-            return Postings(None, _narrowed((reach or known).sums(chain(parts, unread))))
-    rows, counts = joined(parts, "i8", "i4")
-    if reach:
-        places, counts = reach.spread(rows, counts)
-        return Postings(places.astype(np.int32), _narrowed(counts))
-    places, is_there = look_up(known.numbers, rows)
-    places, which = np.unique(places[is_there], return_inverse=True)
-    return Postings(places.astype(np.int32), _narrowed(np.bincount(which, counts[is_there])))
+    by_number = arrays.numbering(store)
+    if isinstance(leaf, Phrase) and len(leaf.stems) == 1 and not leaf.columns:
+        packed = "select numbers from packed_stems where stem = :stem order by first_row"
+        if parts := store.column(packed, stem=leaf.stems[0]):
+            return by_number.postings(map(columns.unpack_pair, parts))
+    return (arrays.reach(store) or by_number).postings(row_counts.counts(store, leaf))

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..core.arrays import np
 from ..layouts import FullText
 from ..store import index, word_forms
-from ..store.arrays import Counts
+from ..store.postings import Counts
 from ..store.state import Store, require_index
 from ..text.query_tree import Near, Phrase
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from ..core.arrays import np
 from ..core.errors import TemporalError
 from ..core.model import Absence, Version
 from ..store import arrays
@@ -15,7 +16,7 @@ from ..text.fts_query import FtsQuery
 from ..text.snippets import Snippet
 from . import entity_leg as by_entity
 from . import fts_leg as by_text
-from . import marks, postings, versions, visibility
+from . import leaders, marks, postings, versions, visibility
 from .entity_leg import EntityHit
 from .filters import Filter
 from .fts_leg import Stats
@@ -141,18 +142,13 @@ def _fuse(
 ) -> dict[int, Explanation]:
     entity_ranks = {hit.version: rank for rank, hit in enumerate(named, 1)}
     fts_ranks = {version: rank for rank, (version, _) in enumerate(scored, 1)}
-    ranked = []
-    for version, key, version_id, authority in store.rows(
-        """
-        select w.version, w.key, w.id, d.authority from json_each(:numbers)
-        cross join windows w on w.version = value cross join documents d on d.version = w.version
-        """,
-        numbers=json.dumps(list(entity_ranks | fts_ranks)),
-    ):
-        fused = ranking.rrf(entity_ranks.get(version), fts_ranks.get(version))
-        ranked.append((-round(fused * authority, 15), key, version_id, version, fused, authority))
+    authorities = versions.authorities(store, sorted(entity_ranks | fts_ranks))
+    numbers = list(authorities)
+    fused = [ranking.rrf(entity_ranks.get(number), fts_ranks.get(number)) for number in numbers]
+    places = arrays.versions(store).places(np.array(numbers, np.int64))
     best = {}
-    for *_, version, fused, authority in sorted(ranked)[:limit]:
+    for at in leaders.best(store, places, np.multiply(fused, list(authorities.values())), limit):
+        version = numbers[at]
         entity_rank, fts_rank = entity_ranks.get(version), fts_ranks.get(version)
         best[version] = Explanation(
             entity_rank=entity_rank,
@@ -161,8 +157,8 @@ def _fuse(
             fts_rank=fts_rank,
             fts_score=scored[fts_rank - 1][1] if fts_rank else None,
             rrf={"entity": ranking.rrf(entity_rank), "fts": ranking.rrf(fts_rank)},
-            fused=fused,
-            authority=authority,
+            fused=fused[at],
+            authority=authorities[version],
         )
     return best
 
@@ -200,6 +196,6 @@ def _absence(store: Store, query: FtsQuery, request: Request) -> Absence:
         worded=json.dumps(known.numbers[worded].tolist()),
         horizon=horizon,
         strict=query.strict,
-        matched=json.dumps(matched),
+        matched=json.dumps(list(matched)),
         **request.only.parameters,
     )

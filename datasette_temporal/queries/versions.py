@@ -113,14 +113,14 @@ def _version(store: Store, row: Any, credited: list[credits.Credit]) -> Version:
     )
 
 
-def authorities(store: Store, found: Iterable[Version]) -> dict[int, float]:
+def authorities(store: Store, numbers: list[int]) -> dict[int, float]:
     return dict(
         store.rows(
             """
             select d.version, d.authority
             from json_each(:numbers) cross join documents d on d.version = value
             """,
-            numbers=json.dumps([version.number for version in found]),
+            numbers=json.dumps(numbers),
         )
     )
 

@@ -52,7 +52,8 @@ class Lens:
     def shows(self, store: Store) -> Array:
         """`visible`, as a mask."""
         known = arrays.versions(store)
-        mask = self.holds(known.valid_from, known.valid_to)
+        mask, begun = np.zeros(len(known), bool), known.begun(self.as_of)
+        mask[begun] = self.holds(known.valid_from[begun], known.valid_to[begun])
         mask[self.hides(store)] = False
         return mask if store.whole else mask & in_scope(store)
 

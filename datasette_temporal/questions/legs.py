@@ -69,7 +69,7 @@ def _leg(ranked: Callable[[Store, search.Request, int], Ranked], description: st
         best = ranked(store, request, limit)
         found = versions.load(store, [number for number, _, _ in best])
         standing = versions.survivors(store, found.values())
-        authorities = versions.authorities(store, found.values())
+        authorities = versions.authorities(store, [number for number, _, _ in best])
         rows = [
             Candidate(
                 **vars(found[number]),

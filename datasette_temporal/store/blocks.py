@@ -47,6 +47,12 @@ class Shape:
         yield self.read(conn, table, least, NEVER)
 
 
+def in_key_order(conn: sqlite3.Connection) -> Array:
+    """The numbers of all the versions, by key and then id."""
+    in_order = "(select version from windows order by key, id, version)"
+    return columns.select(conn, ["version"], in_order)[0]
+
+
 def bounds(block: int) -> tuple[int, int]:
     return block << BLOCK_BITS, ((block + 1) << BLOCK_BITS) - 1
 

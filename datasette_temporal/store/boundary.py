@@ -29,6 +29,8 @@ _VIEWS = {
     "observations": "r.scope in (select scope from scopes)",
     "packed_blocks": "0",
     "packed_counts": "1",  # by row, as the index is
+    "packed_stems": "1",  # the arrays drop the hidden versions from these two
+    "packed_order": "1",
     "index_source": _OF_VERSION,
 }
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..core.arrays import Array, np
-from ..db.columns import select, unpack
+from ..db.columns import select, unpack_pair
 from ..db.driver import sqlite3
 from ..db.sql import column_names, fts_option, literal, quote
 from ..layouts import FullText
 from . import fts_sizes
-from .arrays import Counts
+from .postings import Counts
 from .state import Store, require_index
 
 # FTS5's constants.
@@ -77,8 +77,7 @@ def term_counts(
             *start, end = common.encode()
             below = bytes([*start, end - 1, 255])  # FTS5 would read the term itself for a `<`
             yield count_instances(store.conn, instances, least=least, most=below)
-        rows, counts = unpack(numbers)
-        yield rows, counts
+        yield unpack_pair(numbers)
         least = common + "\1"
     if least <= last:
         yield count_instances(store.conn, instances, least=least, most=last)

@@ -32,9 +32,14 @@ def _passages(db: Database) -> None:
     _run(db, "002_passages")
 
 
-# The format of release 0.1.0, which is served as it is.
+@migrations(name="003_stems")
+def _stems(db: Database) -> None:
+    _run(db, "003_stems")
+
+
 LEFT_OUT = "left:"  # begins the digest in `purged` of a key that an import left out
 
+# Each format is served as it is, until a write upgrades it.
 _WHOLE_VERSIONS = Layout(
     name="native",
     table="versions",
@@ -121,6 +126,22 @@ _PASSAGES = replace(
     repositories="select * from main.repositories",
 )
 
+_STEMS = replace(
+    _PASSAGES,
+    made_tables=_PASSAGES.made_tables | {"packed_stems", "packed_order"},
+    packed_stems="""
+        select stem, first_row, numbers from main.packed_stems
+        where (select last_version from main.packed_extent)
+            = (select max(version) from main.windows)
+    """,
+    packed_order="select numbers from main.packed_order",
+)
+_AFTER = {"001_create": _WHOLE_VERSIONS, "002_passages": _PASSAGES, "003_stems": _STEMS}
+
+
+def has_passages(conn: sqlite3.Connection) -> bool:
+    return "002_passages" in _applied_steps(conn)
+
 
 def pending_steps(conn: sqlite3.Connection) -> set[str]:
     return _known_steps() - _applied_steps(conn)
@@ -155,5 +176,4 @@ def recognize(conn: sqlite3.Connection) -> Layout | None:
     if not applied:
         return None
     copied = "select 1 from main.sources where scope = '' and kind = 'mnemo'"
-    layout = _PASSAGES if "002_passages" in applied else _WHOLE_VERSIONS
-    return replace(layout, keys_are_ids=bool(conn.execute(copied).fetchall()))
+    return replace(_AFTER[max(applied)], keys_are_ids=bool(conn.execute(copied).fetchall()))
