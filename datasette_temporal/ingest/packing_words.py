@@ -4,7 +4,7 @@ The first answers a plain word. The second keeps an exact word or a prefix withi
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ..core.arrays import np
@@ -17,7 +17,7 @@ from ..store.postings import Counts, Reach
 # A term is common if more than one passage in this many has it.
 _COMMON_SHARE = 100
 # The index is quick enough for a stem in fewer passages than this.
-_FEWEST_PASSAGES = 16
+_FEWEST_PASSAGES = 32
 # Or for one whose passages last longer than this, and its counts would take too much room.
 _MOST_VERSIONS_PER_PASSAGE = 16
 _MOST_IN_A_PART = 1 << 16
@@ -29,16 +29,12 @@ def count_all(conn: sqlite3.Connection, reach_table: str) -> None:
     numbers, chains = columns.select(conn, ["version", "chain"], "windows not indexed")
     reach = Reach.of(numbers, chains, blocks.REACH.parts(conn, reach_table))
     with _stems(conn, "main, passages_fts") as stems:
-        for stem, passages_by_term in stems:
-            if (passages := sum(passages_by_term.values())) < _FEWEST_PASSAGES:
-                continue
-            parts = {term: _counts(conn, term) for term in passages_by_term}
-            for term, part in parts.items():
-                if passages_by_term[term] > len(reach.rows) // _COMMON_SHARE:
-                    _append(conn, "packed_counts", term, part)
-            places, counts = reach.postings(parts.values()).sparse
-            if len(places) <= passages * _MOST_VERSIONS_PER_PASSAGE:
-                _append(conn, "packed_stems", stem, (numbers[places], counts))
+        for stem, terms in stems:
+            if (passages := sum(terms.values())) >= _FEWEST_PASSAGES:
+                common = [term for term in terms if terms[term] > len(reach.rows) // _COMMON_SHARE]
+                found = _count(conn, reach, terms, common, 0)
+                if len(found[0]) <= passages * _MOST_VERSIONS_PER_PASSAGE:
+                    _append(conn, "packed_stems", stem, found)
 
 
 def count_new(conn: sqlite3.Connection, first_passage: int, first_version: int) -> None:
@@ -57,14 +53,23 @@ def count_new(conn: sqlite3.Connection, first_passage: int, first_version: int) 
         )
         with _stems(conn, "temp, reaching") as stems:
             for stem, terms in stems:
-                parts = {term: _counts(conn, term) for term in terms}
-                for term, (rows, counts) in parts.items():
-                    if _last_part(conn, "packed_counts", term):
-                        is_new = rows >= first_passage
-                        _append(conn, "packed_counts", term, (rows[is_new], counts[is_new]))
+                common = [term for term in terms if _last_part(conn, "packed_counts", term)]
+                found = _count(conn, reach, terms, common, first_passage)
                 if _last_part(conn, "packed_stems", stem):
-                    places, counts = reach.postings(parts.values()).sparse
-                    _append(conn, "packed_stems", stem, (numbers[places], counts))
+                    _append(conn, "packed_stems", stem, found)
+
+
+def _count(
+    conn: sqlite3.Connection, reach: Reach, terms: Iterable[str], common: list[str], first: int
+) -> Counts:
+    """The terms' counts by version. Each `common` one's are packed, from the passage `first` on."""
+    parts = [_by_passage(conn, [term for term in terms if term not in common])]
+    for term in common:
+        rows, counts = _by_passage(conn, [term])
+        parts.append((rows, counts))
+        _append(conn, "packed_counts", term, (rows[rows >= first], counts[rows >= first]))
+    places, counts = reach.postings(parts).sparse
+    return reach.numbers[places], counts
 
 
 # The passages of the versions from :first on, each with the first and last of those that has it.
@@ -81,7 +86,7 @@ _REACHING = """(
 
 @contextmanager
 def _stems(conn: sqlite3.Connection, fts: str) -> Iterator[Iterator[tuple[str, dict[str, int]]]]:
-    """Each stem in an index, with how many rows have each of its terms. `_counts` reads it too."""
+    """Each stem in an index, with how many rows have each of its terms. `instances` is of it too."""
     with (
         _temporary(conn, "instances", f"fts5vocab ({fts}, instance)"),
         _temporary(conn, "terms", f"fts5vocab ({fts}, row)"),
@@ -111,8 +116,9 @@ def _temporary(conn: sqlite3.Connection, name: str, module: str) -> Iterator[Non
     conn.execute(f"drop table temp.{name}")
 
 
-def _counts(conn: sqlite3.Connection, term: str) -> Counts:
-    return index.count_instances(conn, "instances where term = :term", term=term)
+def _by_passage(conn: sqlite3.Connection, terms: list[str]) -> Counts:
+    instances = "json_each(:terms) cross join instances on term = value"
+    return index.count_instances(conn, instances, terms=json.dumps(terms))
 
 
 def _last_part(conn: sqlite3.Connection, table: str, word: str) -> tuple[int, int] | None:

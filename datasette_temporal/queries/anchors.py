@@ -103,11 +103,10 @@ def _named_record(store: Store, phrase: _Phrase) -> str | None:
         name = called[1]
     if not (_LIKE_AN_ID.fullmatch(name) or (called and name.isdigit())):
         return None
-    times = _times(store, name)
     date = None if called else _as_date(name)
     if date is None:
-        return name if times or _LIKE_A_HASH.fullmatch(name) else None
-    if phrase.lead and name.isdigit() and times not in ([], [date]):
+        return name if _times(store, name) or _LIKE_A_HASH.fullmatch(name) else None
+    if phrase.lead and name.isdigit() and _times(store, name) not in ([], [date]):
         raise TemporalError(
             f"{name!r} is a date, and also begins an id or a commit. "
             f"Write {phrase.side}:{name} for that, or the date like {iso(date)[:19]}Z."

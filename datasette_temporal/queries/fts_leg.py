@@ -15,7 +15,7 @@ from ..store import arrays
 from ..store.index import K1, B
 from ..store.state import Store, require_index
 from ..text.fts_query import FtsQuery
-from . import leaders
+from . import leaders, row_counts
 from .filters import Filter
 from .postings import Among
 from .visibility import Lens
@@ -45,7 +45,9 @@ def rank(
         return []
     average, scores = total / size, np.zeros(len(lengths))
     # The order of a sum shows in its last digits, so nothing but the query may decide it.
-    for phrase, repeats in Counter(query.phrases).items():
+    asked = Counter(query.phrases)
+    phrases = row_counts.normalized(store, list(asked))
+    for phrase, repeats in zip(phrases, asked.values(), strict=True):
         which, often = visible.counts(phrase)
         holders = np.count_nonzero(often if corpus is visible else corpus.counts(phrase)[1])
         idf = math.log((size - holders + 0.5) / (holders + 0.5))

@@ -27,12 +27,14 @@ def patterns(store: Store, query: FtsQuery, texts: Iterable[str]) -> Patterns:
     """
     varied = {word for each in query.phrases if each.in_any_form for word in snippets.tokens(each)}
     forms: dict[str, list[str]] = {}
+    searched = snippets.Searched(texts)
     if varied and store.has_index and word_forms.apply(store):
         asked = word_forms.stems(store, varied)
         roots = {word_forms.root(stem) for stem in asked.values()}
-        seen = word_forms.stems(store, sorted(snippets.starting_with(roots, texts)))
+        seen = word_forms.stems(store, sorted(searched.starting_with(roots)))
         forms = {word: [form for form in seen if seen[form] == asked[word]] for word in asked}
-    return Patterns(*(snippets.patterns(each, forms) for each in (query.phrases, query.required)))
+    sought = query.phrases, query.required
+    return Patterns(*(snippets.patterns(each, forms, searched) for each in sought))
 
 
 def excerpts(store: Store, query: FtsQuery, numbers: Iterable[int]) -> dict[int, Snippet]:

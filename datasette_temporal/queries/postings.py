@@ -63,7 +63,7 @@ def ever_matching(store: Store, node: Node) -> Array:
 
 def of(store: Store, leaf: Phrase | Near) -> Postings:
     if isinstance(leaf, Phrase):
-        leaf = row_counts.normalized(store, leaf)
+        (leaf,) = row_counts.normalized(store, [leaf])
     return store.cache.recent(leaf, lambda: _fetch(store, leaf))
 
 

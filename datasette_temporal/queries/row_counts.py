@@ -14,20 +14,22 @@ from ..text.query_tree import Near, Phrase
 Part = TypeVar("Part")
 
 
-def normalized(store: Store, phrase: Phrase) -> Phrase:
+def normalized(store: Store, phrases: Sequence[Phrase]) -> list[Phrase]:
     """Forms of one word become one phrase, so that what is found for one serves them all."""
-    is_stemmed, text = require_index(store).dialect.stemmed, phrase.text
-    if is_stemmed or not (phrase.in_any_form and word_forms.apply(store)):
-        return phrase  # an index that stems finds the forms by itself
-    stems = store.cache.recent(("stems", text), lambda: index.terms(store, [text], stemmed=True)[0])
-    return Phrase("", columns=phrase.columns, stems=tuple(stems))
+    if require_index(store).dialect.stemmed or not word_forms.apply(store):
+        return list(phrases)  # an index that stems finds the forms by itself
+    stems = index.terms(store, [phrase.text for phrase in phrases], stemmed=True)
+    return [
+        Phrase("", columns=phrase.columns, stems=tuple(its)) if phrase.in_any_form else phrase
+        for phrase, its in zip(phrases, stems, strict=True)
+    ]
 
 
 def counts(store: Store, leaf: Phrase | Near) -> Iterator[Counts]:
     """In parts, once `normalized`. A row comes once for each spelling that it holds."""
     fts = require_index(store)
     if isinstance(leaf, Near):
-        choices = [_spellings(store, normalized(store, phrase)) for phrase in leaf.phrases]
+        choices = [_spellings(store, phrase) for phrase in normalized(store, leaf.phrases)]
         for near in _occurring(store, choices, lambda phrases: Near(phrases, leaf.distance)):
             rows = index.matching(store, near.match)
             yield rows, np.ones_like(rows)

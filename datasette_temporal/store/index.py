@@ -19,6 +19,7 @@ from .state import Store, require_index
 # FTS5's constants.
 K1, B = 1.2, 0.75
 _BEYOND = chr(0x10FFFF)
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 100
 
 
 def tokenizer(store: Store) -> str:
@@ -29,6 +30,17 @@ def tokenizer(store: Store) -> str:
 
 def terms(store: Store, texts: list[str], stemmed: bool = False) -> list[list[str]]:
     """Each text as the index would hold it, or would if it were `stemmed`."""
+    known: dict[str, list[str]] = store.cache.kept(("terms", stemmed), dict)
+    found = {text: known.get(text) for text in texts}
+    new = [text for text, its_terms in found.items() if its_terms is None]
+    fresh = dict(zip(new, _tokenized(store, new, stemmed), strict=True)) if new else {}
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    known.update(each for each in fresh.items() if len(each[0]) <= _LONGEST_REMEMBERED)
+    return [found[text] or fresh.get(text, []) for text in texts]
+
+
+def _tokenized(store: Store, texts: list[str], stemmed: bool) -> list[list[str]]:
     name = _probe(store, "porter " * stemmed + tokenizer(store))
     store.rows("begin")
     try:

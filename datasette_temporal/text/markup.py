@@ -15,7 +15,9 @@ _FENCE = r"^[ \t>]*+(?:```|~~~)[^`\n]*+`*+$"
 _CODE = re.compile(_FENCE, re.MULTILINE)
 # Where there is a group, it is the part that stays.
 _MARKUP = re.compile(
-    "|".join(
+    # Most characters begin no markup, and trying each kind on them is slow.
+    r"(?:(?=[`$|\[~!*_<{-])|^)(?:"
+    + "|".join(
         [
             r"``?([^`\n]++)``?",
             f"(?=\\$)({MATHS})",
@@ -33,7 +35,8 @@ _MARKUP = re.compile(
             r"""\{% *+(?!include)\w++ ++"([^"{}]++)" *+%\}""",
             r"<!--|-->|\{%[^{}]*+\}|\{\{[<%][^{}]*+\}\}|\{:[^{}\n]*+\}",
         ]
-    ),
+    )
+    + ")",
     re.MULTILINE,
 )
 _AS_WRITTEN = (1, 2)  # the groups of code and maths

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from html import escape
-from itertools import islice
+from itertools import islice, product
 from os.path import commonprefix
 
 from . import frontmatter, markup, words
@@ -24,6 +24,8 @@ _MOST_MARKUP = 600
 _OPENING = 2000
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _HEADING = re.compile(r"^ {0,3}#+ .*", re.MULTILINE)
+_SPACING = re.compile(r"\s(?:\s+|(?<! ))")  # any but a single space
+_INNER_HYPHEN = re.compile(r"-(?<=\w-)\w")
 _ENDING = re.compile("[a-z]{1,30}")
 
 Forms = Mapping[str, list[str]]  # the other forms of each word
@@ -58,23 +60,31 @@ def tokens(phrase: Phrase) -> list[str]:
     return words.tokens(folded(phrase.text))
 
 
-def starting_with(roots: Iterable[str], texts: Iterable[str]) -> set[str]:
-    """Each root with every ending that follows it in the texts, hyphens aside."""
-    text = folded("\n".join(texts))
-    if "-" in text:
-        text += "\n" + text.replace("-", "")
-    found = set()
-    for root in roots:  # with no pattern of its own, since compiling one takes longer than this
-        at = -1
-        while (at := text.find(root, at + 1)) >= 0:
-            ending = _ENDING.match(text, at + len(root))
-            found.add(root + (ending[0] if ending else ""))
-    return found
+class Searched:
+    """The texts that patterns will run over."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._text = folded("\n".join(texts))
+        self._joined = self._text.replace("-", "") if _INNER_HYPHEN.search(self._text) else ""
+
+    def starting_with(self, roots: Iterable[str]) -> set[str]:
+        """Each root with every ending that follows it, hyphens aside."""
+        found = set()
+        # With no pattern for each root, since compiling one takes longer than this.
+        for root, text in product(roots, (self._text, self._joined)):
+            at = -1
+            while (at := text.find(root, at + 1)) >= 0:
+                ending = _ENDING.match(text, at + len(root))
+                found.add(root + (ending[0] if ending else ""))
+        return found
+
+    def hyphenates(self, word: str) -> bool:
+        return bool(self._joined) and self._joined.count(word) > self._text.count(word)
 
 
-def patterns(phrases: Iterable[Phrase], forms: Forms) -> list[re.Pattern[str]]:
+def patterns(phrases: Iterable[Phrase], forms: Forms, texts: Searched) -> list[re.Pattern[str]]:
     """One pattern for each distinct phrase, to run over folded text."""
-    sources = (_pattern(phrase, forms if phrase.in_any_form else {}) for phrase in phrases)
+    sources = (_pattern(phrase, forms if phrase.in_any_form else {}, texts) for phrase in phrases)
     return [re.compile(source) for source in dict.fromkeys(sources) if source]
 
 
@@ -139,8 +149,9 @@ def opening(body: str, summary: object = None) -> Snippet:
     return _prose(text, start, end, [], hidden)
 
 
-def _pattern(phrase: Phrase, forms: Forms) -> str:
-    source = r"[\W_]*".join(_any_of({word, *forms.get(word, ())}) for word in tokens(phrase))
+def _pattern(phrase: Phrase, forms: Forms, texts: Searched) -> str:
+    choices = ({word, *forms.get(word, ())} for word in tokens(phrase))
+    source = r"[\W_]*".join(_any_of(each, any(map(texts.hyphenates, each))) for each in choices)
     if not source or words.has_unspaced(phrase.text):
         return source
     # The boundary test follows the first letter so that the engine can skip ahead to it.
@@ -148,12 +159,12 @@ def _pattern(phrase: Phrase, forms: Forms) -> str:
     return f"{source[0]}(?<![a-z0-9].){source[1:]}{ending}"
 
 
-def _any_of(forms: set[str]) -> str:
-    """They start alike. A hyphen may stand between any two letters."""
-    start = commonprefix(list(forms))
+def _any_of(forms: set[str], may_be_hyphenated: bool) -> str:
+    """They start alike. Allowing a hyphen between any two letters is slow to compile."""
+    start, gap = commonprefix(list(forms)), "-?" * may_be_hyphenated
     endings = sorted((form[len(start) :] for form in forms), reverse=True)
-    either = "|".join("".join(f"-?{letter}" for letter in ending) for ending in endings)
-    return "-?".join(start) + (f"(?:{either})" if either else "")
+    either = "|".join("".join(gap + letter for letter in ending) for ending in endings)
+    return gap.join(start) + (f"(?:{either})" if either else "")
 
 
 def folded(text: str) -> str:
@@ -210,7 +221,7 @@ def _excerpt(
 
     def until(position: int) -> str:
         shown = markup.without(text, start, position, hidden or [])
-        return ("…" if start else "") + re.sub(r"\s+", " ", shown.lstrip())
+        return ("…" if start else "") + _SPACING.sub(" ", shown.lstrip())
 
     return Snippet(
         until(end).rstrip() + ("…" if text[end : end + 2].strip() else ""),
