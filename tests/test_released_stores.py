@@ -3,7 +3,9 @@
 import shutil
 from pathlib import Path
 
-from .support import Site, day, pick, temporal, write_files
+import pytest
+
+from .support import Site, day, execute, pick, temporal, write_files
 
 
 async def test_a_store_from_0_1_0(tmp_path):
@@ -27,3 +29,24 @@ async def test_a_store_from_0_1_0(tmp_path):
         temporal(
             "import", write_files(tmp_path / "more", {"a.md": "a"}), site.path, "--scope", "more"
         )
+
+
+@pytest.mark.parametrize("upgrade", ["migrate", "import"])
+async def test_a_packed_store_in_the_second_format(tmp_path, upgrade):
+    fixture = Path(__file__).with_name("fixtures") / "native-002.db"
+    site = Site(shutil.copy(fixture, tmp_path / "old.db"))
+    for _ in ("as it was written", "after an upgrade"):
+        assert await site.keys("backup", as_of=day(1)) == ["backups.md", "restore.md"]
+        assert await site.keys("weeks", as_of=day(1)) == ["backups.md"]
+        assert await site.keys("weeks", as_of=day(2)) == []
+        assert pick(await site.rows("chain", key="backups.md"), "valid_to", "subject") == [
+            (day(2), "Start"),
+            (None, "Keep longer"),
+        ]
+        temporal("check", site.path)
+        if upgrade == "migrate":
+            temporal("migrate", site.path)
+        else:
+            more = write_files(tmp_path / "more", {"a.md": "a"})
+            temporal("import", more, site.path, "--scope", "more")
+    assert ("003_stems",) in execute(site.path, "select name from _sqlite_migrations")

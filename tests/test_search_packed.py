@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from datasette_temporal import open_store
-from datasette_temporal.ingest import packing
+from datasette_temporal.ingest import packing, packing_words
 
 from .support import day, execute, script, temporal, write_files
 
@@ -51,6 +51,10 @@ def assert_packed_and_right(store):
     last = execute(store, "select max(passage) from passages")
     assert execute(store, "select counted_until from packed_extent") == last
     assert ("pool",) in execute(store, "select term from packed_counts")
+    assert ("pool",) in execute(store, "select stem from packed_stems")
+    newest = execute(store, "select max(version) from windows")
+    assert execute(store, "select last_version from packed_extent") == newest
+    assert execute(store, "select count(*) from packed_order") == [(1,)]
     bare = shutil.copyfile(store, store.with_name("bare.db"))
     script(bare, "delete from packed_blocks; delete from packed_extent")
     found = answers(store)
@@ -61,18 +65,25 @@ def test_packed_numbers_follow_imports_and_purges(store, built):
     rng = random.Random(2)
     for at in (2, 3):
         edits = {f"{n}.md": text(rng) + " new" for n in rng.sample(range(1, PAGES), 40)}
+        # These keep passages of earlier imports, and the new pages sort among the old.
+        for n in rng.sample(range(1, PAGES), 40):
+            edits[f"{n}.md"] = (built / "wiki" / f"{n}.md").read_text() + "\n\npools lag"
+        edits |= {f"{n}-{at}.md": "pool\n\npool" for n in range(10, 30)}
         temporal("import", write_files(built / "wiki", edits), store, "--at", day(at))
     assert_packed_and_right(store)
+    temporal("check", store)
     temporal("purge", store, "0.md", "--yes")
     assert_packed_and_right(store)
     temporal("check", store)
 
 
 def test_a_purge_leaves_no_packed_word(store, monkeypatch):
-    monkeypatch.setattr(packing, "_COMMON_SHARE", 10**9)
+    monkeypatch.setattr(packing_words, "_COMMON_SHARE", 10**9)
+    monkeypatch.setattr(packing_words, "_FEWEST_PASSAGES", 1)
     execute(store, "delete from packed_extent")
     temporal("purge", store, "1.md", "--yes")
     assert ("hushword",) in execute(store, "select term from packed_counts")
+    assert ("hushword",) in execute(store, "select stem from packed_stems")
     temporal("purge", store, "0.md", "--yes")
     assert b"hushword" not in store.read_bytes()
 
@@ -84,6 +95,38 @@ def test_an_edit_by_another_program_is_seen(store):
         assert not opened.search("hushword").rows
 
 
+def test_a_key_that_another_program_changes_takes_its_new_place_in_a_tie(store):
+    with open_store(store) as opened:
+        tied = opened.text_leg("pool", limit=2).rows
+        assert tied[0].score == tied[1].score
+        execute(store, f"update windows set key = 'z.md' where id = '{tied[0].id}'")
+        assert opened.text_leg("pool", limit=1).rows[0].id == tied[1].id
+
+
+def test_a_git_history_is_packed_the_same_at_once_and_commit_by_commit(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(packing, "_LEAST_PASSAGES", 1)
+    monkeypatch.setattr(packing, "_GROWTH_FOR_WORDS", 1000)
+    monkeypatch.setattr(packing_words, "_FEWEST_PASSAGES", 1)
+    rng, path = random.Random(3), tmp_path / "steps.db"
+    pages = {"all.md": [" ".join(WORDS)]}
+    repo.commit(day(1), {"all.md": pages["all.md"][0]})
+    temporal("import", repo.path, path)
+    for at in range(2, 26):
+        key = f"{rng.randrange(4)}.md"
+        paragraphs = pages.setdefault(key, [])
+        paragraphs.insert(rng.randint(0, len(paragraphs)), text(rng))
+        if len(paragraphs) > 2:
+            del paragraphs[rng.randrange(len(paragraphs))]
+        is_removed = len(paragraphs) > 1 and (repo.path / key).exists() and rng.random() < 0.2
+        repo.commit(day(at), {key: None if is_removed else "\n\n".join(paragraphs)})
+        if rng.random() < 0.6:
+            temporal("import", repo.path, path)
+    temporal("import", repo.path, path)
+    stepwise = dict(execute(path, "select stem, numbers from packed_stems"))
+    at_once = dict(execute(repo.store(), "select stem, numbers from packed_stems"))
+    assert {"pool", "drain"} <= stepwise.keys() and stepwise.items() <= at_once.items()
+
+
 @pytest.mark.parametrize(
     "damage, named",
     [
@@ -93,6 +136,11 @@ def test_an_edit_by_another_program_is_seen(store):
             "counts of pool",
         ),
         ("update packed_blocks set numbers = x'00'", "malformed"),
+        ("update packed_stems set stem = 'zebra' where stem = 'pool'", "the stem zebra"),
+        (
+            "update packed_order set numbers = (select numbers from packed_stems where stem = 'pool')",
+            "order of keys",
+        ),
     ],
 )
 def test_check_finds_wrong_numbers(store, damage, named):

@@ -47,7 +47,7 @@ def count_new(conn: sqlite3.Connection, first_passage: int, first_version: int) 
         conn.execute(
             f"""
             insert into reaching (rowid, {INDEXED_COLUMNS}) select passage, {INDEXED_COLUMNS}
-            from json_each(?) wanted cross join passage_texts on passage = wanted.value
+            from passage_texts where passage in (select value from json_each(?))
             """,
             [json.dumps(reach.rows.tolist())],
         )
@@ -86,7 +86,7 @@ _REACHING = """(
 
 @contextmanager
 def _stems(conn: sqlite3.Connection, fts: str) -> Iterator[Iterator[tuple[str, dict[str, int]]]]:
-    """Each stem in an index, with how many rows have each of its terms. `instances` is of it too."""
+    """An index's stems, with how many rows have each term. Meanwhile `instances` reads it."""
     with (
         _temporary(conn, "instances", f"fts5vocab ({fts}, instance)"),
         _temporary(conn, "terms", f"fts5vocab ({fts}, row)"),

@@ -5,14 +5,12 @@ differently next week, and restricted text would move a visitor's scores. So onl
 are taken from the index: how often a version holds a phrase.
 """
 
-import math
 from collections import Counter
 from dataclasses import replace
 from typing import Literal
 
 from ..core.arrays import np
-from ..store import arrays
-from ..store.index import K1, B
+from ..store import arrays, bm25
 from ..store.state import Store, require_index
 from ..text.fts_query import FtsQuery
 from . import leaders, row_counts
@@ -21,8 +19,6 @@ from .postings import Among
 from .visibility import Lens
 
 Stats = Literal["as_of", "current"]
-
-_LEAST_IDF = 1e-6  # as in FTS5
 
 
 def rank(
@@ -50,9 +46,8 @@ def rank(
     for phrase, repeats in zip(phrases, asked.values(), strict=True):
         which, often = visible.counts(phrase)
         holders = np.count_nonzero(often if corpus is visible else corpus.counts(phrase)[1])
-        idf = math.log((size - holders + 0.5) / (holders + 0.5))
-        weight = (idf if idf > 0 else _LEAST_IDF) * (K1 + 1) * repeats
-        scores[which] += weight * often / (often + K1 * (1 - B + B * lengths[which] / average))
+        weight = bm25.weight(size, int(holders)) * repeats
+        scores[which] += weight * often / (often + bm25.damping(lengths[which], average))
     if query.strict:
         scores *= visible.satisfy(query.tree)
     if only:

@@ -4,6 +4,8 @@ from ..core.arrays import Array, np
 from ..db import columns
 from ..store import blocks, index
 from ..store.state import Store
+from ..text.query_tree import Phrase
+from . import postings
 
 
 def out_of_step(store: Store, where: str) -> list[str]:
@@ -23,6 +25,15 @@ def out_of_step(store: Store, where: str) -> list[str]:
         )
         if _differ(parts, list(index.count_instances(store.conn, instances, term=term))):
             found.append(f"counts of {term}")
+    for stem in store.in_time(store.column("select distinct stem from packed_stems")):
+        held = postings.from_packed(store, stem)
+        wanted = postings.from_index(store, Phrase("", stems=(stem,)))
+        if not (held and all(map(np.array_equal, held.sparse, wanted.sparse))):
+            found.append(f"counts of the stem {stem}")
+    for numbers in store.column("select numbers from packed_order"):
+        in_order = blocks.in_key_order(store.conn)
+        if _differ([numbers], [in_order[np.isin(in_order, columns.unpack(numbers)[0])]]):
+            found.append("the order of keys")
     return found
 
 

@@ -67,10 +67,17 @@ def of(store: Store, leaf: Phrase | Near) -> Postings:
     return store.cache.recent(leaf, lambda: _fetch(store, leaf))
 
 
+def from_index(store: Store, leaf: Phrase | Near) -> Postings:
+    """A phrase must have been `normalized`."""
+    return (arrays.reach(store) or arrays.numbering(store)).postings(row_counts.counts(store, leaf))
+
+
+def from_packed(store: Store, stem: str) -> Postings | None:
+    packed = "select numbers from packed_stems where stem = :stem order by first_row"
+    parts = store.column(packed, stem=stem)
+    return arrays.numbering(store).postings(map(columns.unpack_pair, parts)) if parts else None
+
+
 def _fetch(store: Store, leaf: Phrase | Near) -> Postings:
-    by_number = arrays.numbering(store)
-    if isinstance(leaf, Phrase) and len(leaf.stems) == 1 and not leaf.columns:
-        packed = "select numbers from packed_stems where stem = :stem order by first_row"
-        if parts := store.column(packed, stem=leaf.stems[0]):
-            return by_number.postings(map(columns.unpack_pair, parts))
-    return (arrays.reach(store) or by_number).postings(row_counts.counts(store, leaf))
+    stems = leaf.stems if isinstance(leaf, Phrase) and not leaf.columns else ()
+    return (from_packed(store, *stems) if len(stems) == 1 else None) or from_index(store, leaf)

@@ -9,11 +9,11 @@ def row_tokens(sizes: bytes | None) -> int:
     return sum(_varints(sizes or b""))
 
 
-def average_tokens(conn: sqlite3.Connection, fts: FullText) -> float:
-    """The average row length that bm25() is using now."""
+def totals(conn: sqlite3.Connection, fts: FullText) -> tuple[int, int]:
+    """The rows and the tokens that bm25() is using now."""
     row = conn.execute(f"select block from {fts.qualified('_data')} where id = 1").fetchone()
     rows, *tokens = _varints(row[0] if row else b"") or [0]
-    return sum(tokens) / rows if rows else 0.0
+    return rows, sum(tokens)
 
 
 def _varints(data: bytes) -> list[int]:

@@ -10,14 +10,13 @@ from functools import partial
 from ..core.arrays import Array, np
 from ..db.columns import select, unpack_pair
 from ..db.driver import sqlite3
-from ..db.sql import column_names, fts_option, literal, quote
+from ..db.sql import fts_option, literal, quote
 from ..layouts import FullText
-from . import fts_sizes
+from . import bm25, fts_sizes
 from .postings import Counts
 from .state import Store, require_index
 
-# FTS5's constants.
-K1, B = 1.2, 0.75
+_SCALE = 2.0**56  # a score is under 128, and crosses as a whole number
 _BEYOND = chr(0x10FFFF)
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 100
 
@@ -107,24 +106,24 @@ def count_instances(conn: sqlite3.Connection, instances: str, **parameters: obje
 
 def phrase_counts(store: Store, fts: FullText, match: str) -> Counts:
     """The rows that hold one phrase of any length."""
-    table = f"f.{quote(fts.table)}"
-    # With huge weights f / (f + K) is 1, so dividing by that call cancels bm25()'s IDF.
-    # What is left is f / (f + K), with K from the present average length; solve it for f.
-    huge = ", 1e18" * len(column_names(store.conn, fts.table, fts.schema))
-    # The limit keeps the subquery whole, so that its columns are computed once.
-    rows, counts = select(
+    # SQL has no function that counts, but all else in bm25() is known, so it can be solved for f.
+    # The limit keeps the subquery whole, since an aggregate cannot call bm25().
+    rows, lengths, scores = select(
         store.conn,
-        ["id", f"cast(round({K1} * ({1 - B} + {B} * size) * share / (1 - share)) as integer)"],
+        ["id", "row_tokens(sz)", f"cast(score * -{_SCALE} as integer)"],
         f"""(
-            select s.id, row_tokens(s.sz) / :average as size,
-                bm25({table}) / bm25({table}{huge}) as share
-            from {fts.qualified()} f cross join {fts.qualified("_docsize")} s on s.id = f.rowid
-            where {table} match :match limit -1 offset 0
+            select f.rowid as id, s.sz, bm25(f.{quote(fts.table)}) as score
+            from {fts.qualified()}(:match) f
+            left join {fts.qualified("_docsize")} s on s.id = f.rowid limit -1 offset 0
         )""",
         match=match,
-        average=fts_sizes.average_tokens(store.conn, fts),
     )
-    return rows, counts
+    if not len(rows):
+        return rows, rows
+    size, tokens = fts_sizes.totals(store.conn, fts)
+    share = scores / (_SCALE * bm25.weight(size, len(rows)))
+    counts = bm25.damping(lengths, tokens / size) * share / (1 - share)
+    return rows, counts.round().astype(np.int64)
 
 
 def matching(store: Store, match: str) -> Array:
