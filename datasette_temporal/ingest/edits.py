@@ -23,7 +23,15 @@ class Edit(NamedTuple):
 
 
 def of_commits(repo: Repository, steps: list[Step], path: str) -> Generator[list[Edit], None, None]:
-    with closing(repo.differences(steps, path)) as trees, repo.reader(markdown.MOST_BYTES) as read:
+    with closing(repo.differences(steps, path)) as trees:
+        yield from of_trees(repo, steps, trees, path)
+
+
+def of_trees(
+    repo: Repository, steps: list[Step], trees: Iterable[list[Difference]], path: str
+) -> Generator[list[Edit], None, None]:
+    """`trees` has the differences of each step."""
+    with repo.reader(markdown.MOST_BYTES) as read:
         for (_, parent), differences in zip(steps, trees, strict=True):
             # Few commits need the whole tree, which grows with the repository.
             pages = cache(partial(_pages_at, repo, parent, path))

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +13,11 @@ from ..db.driver import sqlite3
 from ..db.progress import tracked
 from . import catch_up, crediting, edits, habitats, markdown, repository, writer
 from .events import Change, Commit, Event
-from .repository import COMMITS_PER_PROCESS, RawCommit, Repository, steps_of
+from .repository import COMMITS_PER_PROCESS, Difference, RawCommit, Repository, Step, steps_of
+from .spool import spooled
 from .target import open_native
+
+_Trees = Iterator[list[Difference]]  # what each commit changed
 
 
 def import_git(source: Path, store: Path, scope: str, ref: str | None, path: str) -> writer.Outcome:
@@ -56,13 +59,22 @@ def _import(
     name = folder.resolve().name
     source = writer.Source("git", name, before.source.identity if before.source else new[0], path)
     writer.require_same_source(before, source, scope)
-    # Release 0.1.0 kept no such row, and did not look for a vault.
-    looked = "select 1 from repositories join scopes using (scope) where name = ?"
-    since = before.last_hash if conn.execute(looked, [scope]).fetchone() else None
-    found = habitats.of_repository(repo, folder, path, head, since)
-    missed = catch_up.events(conn, repo, scope, before, path)
-    with closing(missed), closing(_events(repo, new, before, path)) as events:
-        outcome = writer.write(conn, scope, source, chain(missed, events), found)
+    steps = steps_of(new, before.last_hash)
+    # Comparing trees is most of git's work in a large repository, so it is done only once.
+    with (
+        closing(repo.differences(steps, path)) as compared,
+        spooled(tracked(compared, len(steps), "Trees") if steps else ()) as trees,
+    ):
+        # Release 0.1.0 kept no such row, and did not look for a vault.
+        looked = "select 1 from repositories join scopes using (scope) where name = ?"
+        since = before.last_hash if conn.execute(looked, [scope]).fetchone() else None
+        unseen = trees()
+        if since != before.last_hash:
+            unseen = repo.differences(steps_of(repo.first_parent_line(head), None), path)
+        found = habitats.of_repository(repo, folder, path, head, since, unseen)
+        missed = catch_up.events(conn, repo, scope, before, path)
+        with closing(missed), closing(_events(repo, steps, trees(), before, path)) as events:
+            outcome = writer.write(conn, scope, source, chain(missed, events), found)
     recredited, problems = crediting.credit(conn, repo, scope, before.last_hash)
     notices += problems
     if not before.source and not outcome.versions:
@@ -127,11 +139,11 @@ def _diverged(
 
 
 def _events(
-    repo: Repository, line: list[str], before: writer.Progress, path: str
+    repo: Repository, steps: list[Step], trees: _Trees, before: writer.Progress, path: str
 ) -> Generator[Event, None, None]:
     parent_at, now = before.last_at_us, now_us()
-    with closing(_commits(repo, line, before.last_hash, path)) as commits:
-        for raw, changes in tracked(commits, len(line), "Commits") if line else ():
+    with closing(_commits(repo, steps, trees, path)) as commits:
+        for raw, changes in tracked(commits, len(steps), "Commits") if steps else ():
             at, warning = _date(raw, parent_at, now)
             if parent_at is None and repo.is_cut_off(raw.hash):
                 warning = (
@@ -144,18 +156,18 @@ def _events(
 
 
 def _commits(
-    repo: Repository, line: list[str], parent: str | None, path: str
+    repo: Repository, steps: list[Step], trees: _Trees, path: str
 ) -> Generator[tuple[RawCommit, Iterator[Change]], None, None]:
     """Each commit with its changes, which must be read before the next is taken."""
-    for start in range(0, len(line), COMMITS_PER_PROCESS):
-        stretch = line[start : start + COMMITS_PER_PROCESS]
-        with closing(edits.of_commits(repo, steps_of(stretch, parent), path)) as planned:
+    for start in range(0, len(steps), COMMITS_PER_PROCESS):
+        stretch = steps[start : start + COMMITS_PER_PROCESS]
+        line = [commit for commit, _ in stretch]
+        with closing(edits.of_trees(repo, stretch, islice(trees, len(line)), path)) as planned:
             due, ahead = tee(planned)
             files = (edit.file for made in ahead for edit in made if edit.file)
             with closing(repo.contents(files, markdown.MOST_BYTES)) as contents:
-                for raw, made in zip(repo.commits(stretch), due, strict=True):
+                for raw, made in zip(repo.commits(line), due, strict=True):
                     yield raw, (edit.read(contents) for edit in made)
-        parent = stretch[-1]
 
 
 def _date(commit: RawCommit, parent_at: int | None, now: int) -> tuple[int, str | None]:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from ..core.errors import TemporalError
 from ..text.addresses import GITHUB, Habitat, Setting, place
 from . import site_files
-from .repository import Entry, Repository
+from .repository import Difference, Entry, Repository
 
 VAULT_FOLDER = ".obsidian"
 _OWNER_AND_NAME = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+)$")
@@ -85,9 +85,14 @@ def _vaults(source: Path, folders: set[str]) -> frozenset[str]:
 
 
 def of_repository(
-    repo: Repository, source: Path, path: str, head: str, since: str | None
+    repo: Repository,
+    source: Path,
+    path: str,
+    head: str,
+    since: str | None,
+    trees: Iterable[list[Difference]],
 ) -> Habitats:
-    """`since` is the commit up to which an earlier import has looked.
+    """An earlier import has looked as far as `since`, and `trees` is what each later commit did.
 
     Many people keep .obsidian out of git, or take it out, so the work tree and the past count too.
     """
@@ -99,7 +104,8 @@ def of_repository(
             vaults.add(folder)
     wiki = _wiki(repo.remote()) or _wiki(source.resolve().name)
     endings = (*site_files.OTHER_PAGES, *site_files.CONFIGURATIONS)
-    past, twins = _site(repo, repo.ever_written(head, since, path, endings))
+    written = {new for tree in trees for _, new in tree if new.path.endswith(endings)}
+    past, twins = _site(repo, written)
     present, present_twins = _site(repo, repo.files(head, "", *endings))
     settings = past | wiki | {setting for setting in present if setting.folder in ("", *folders)}
     return Habitats(on_disk | vaults, path, bool(wiki), settings, twins | present_twins)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from ..core.errors import TemporalError
 from . import people
@@ -33,6 +33,8 @@ _SETTINGS = (
     # Left alone, git maps whole packs into memory.
     *("core.packedGitLimit=64m", "core.packedGitWindowSize=4m", "core.deltaBaseCacheLimit=48m"),
 )
+# Trees lie all over a large pack, and with less git spends most of its time mapping it again.
+_ROOM_FOR_TREES = ("-c", "core.packedGitLimit=192m", "-c", "core.packedGitWindowSize=1m")
 # git keeps every tree that it has read, so a long history is shared among several processes.
 COMMITS_PER_PROCESS = 4000
 _CHUNK_BYTES = 1 << 16
@@ -58,8 +60,7 @@ class RawCommit:
     co_authors: list[str]  # as people.contacts gives them
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """What a tree has at a path. `kind` is None if it has nothing."""
 
     path: str
@@ -133,17 +134,6 @@ class Repository:
         line = [head, f"^{since}"] if since else [head]
         with self._run("rev-list", "-1", "--first-parent", *line, "--", f":(literal){path}") as git:
             return bool(git.output.read())
-
-    def ever_written(
-        self, head: str, since: str | None, path: str, endings: tuple[str, ...]
-    ) -> set[Entry]:
-        """Each version of the files whose paths end so, in the first-parent line after `since`."""
-        line = [head, f"^{since}"] if since else [head]
-        with self._run("rev-list", "--first-parent", "--parents", *line, "--") as git:
-            rows = [row.decode().split() for row in git.output]
-        steps = [(commit, parents[0] if parents else None) for commit, *parents in rows]
-        changes = (new for commit in self.differences(steps, path) for _, new in commit)
-        return {new for new in changes if new.path.endswith(endings)}
 
     def folders(self, commit: str) -> list[str]:
         with self._run("ls-tree", "-r", "-d", "-z", "--name-only", commit) as git:
@@ -230,6 +220,7 @@ class Repository:
         with (
             _lines_as_file(f"{commit} {older or ''}".strip() for commit, older in steps) as pairs,
             self._run(
+                *_ROOM_FOR_TREES,
                 *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
                 *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", *options),
                 stdin=pairs,
