@@ -2,20 +2,25 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Container, Generator, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import accumulate, groupby, islice
+from typing import NamedTuple
 
 from ..text import lineage, words
 from . import edits, markdown
 from .events import text_of
 from .moves import Move
 from .repository import Difference, Entry, Reader, Repository, Step
+from .second_process import SecondProcess
 
 Parents = Mapping[str, list[str]]
 _REMEMBERED_FILES = 8
+_WORK_PER_LOT = 400  # in commits and pages
+# These are traced sooner than a process starts.
+_LOTS_TRACED_HERE = 2
 
 
 def brought_in(parents: Parents, line: Iterable[str]) -> dict[str, list[str]]:
@@ -264,21 +269,54 @@ def _joined(traces: list[_Trace]) -> Iterable[_Trace]:
     return found.values()
 
 
-def read(
-    repo: Repository, parents: Parents, merges: Mapping[str, list[str]]
-) -> Generator[Branch, None, None]:
-    """A Branch for each merge, in order."""
+class Merge(NamedTuple):
+    commits: list[str]  # itself, and then those that it brought in
+    old_keys: dict[str, str]  # by the key of each page that it recorded
+    removes_a_page: bool
 
+
+class Traced(NamedTuple):
+    merge: Merge
+    removers: dict[str, str]
+    credits: dict[str, Credit]
+
+
+def trace(
+    repo: Repository, parents: Parents, merges: list[Merge], second: SecondProcess
+) -> Iterator[Traced]:
+    """In order. This process works from the first and the other from the last, till they meet."""
+    lots = list(_lots(merges))
+    offers = {
+        at: second.submit(_trace, repo, _parents_in(lots[at], parents), lots[at])
+        for at in reversed(range(_LOTS_TRACED_HERE, len(lots)))
+    }
+    for at, lot in enumerate(lots):
+        offer = offers.pop(at, None)
+        yield from offer.result() if offer and not offer.cancel() else _trace(repo, parents, lot)
+
+
+def _lots(merges: list[Merge]) -> Iterator[list[Merge]]:
+    work = accumulate(len(merge.commits) + len(merge.old_keys) for merge in merges)
+    for _, lot in groupby(zip(work, merges, strict=True), lambda pair: pair[0] // _WORK_PER_LOT):
+        yield [merge for _, merge in lot]
+
+
+def _parents_in(merges: list[Merge], parents: Parents) -> Parents:
+    return {commit: parents[commit] for merge in merges for commit in merge.commits}
+
+
+def _trace(repo: Repository, parents: Parents, merges: list[Merge]) -> list[Traced]:
     def steps_to(commit: str) -> list[Step]:
         return [(commit, older) for older in parents[commit]] or [(commit, None)]
 
-    steps = {
-        merge: [step for each in (merge, *brought) for step in steps_to(each)]
-        for merge, brought in merges.items()
-    }
+    steps = [[step for commit in merge.commits for step in steps_to(commit)] for merge in merges]
     # The whole tree, since a page may have been drafted outside the folder that is imported.
-    trees = repo.differences([step for each in steps.values() for step in each], "")
+    trees = repo.differences([step for each in steps for step in each], "")
+    found = []
     with closing(trees), repo.reader(markdown.MOST_BYTES) as reader:
-        for merge, own in steps.items():
+        for merge, own in zip(merges, steps, strict=True):
             differences = dict(zip(own, islice(trees, len(own)), strict=True))
-            yield Branch([merge, *merges[merge]], parents, differences, reader)
+            branch = Branch(merge.commits, parents, differences, reader)
+            removers = branch.removers() if merge.removes_a_page else {}
+            found.append(Traced(merge, removers, branch.credits(merge.old_keys)))
+    return found

@@ -18,6 +18,7 @@ from ..db.progress import tracked
 from ..text import words
 from . import branches, forges, purged_pages
 from .repository import COMMITS_PER_PROCESS, Repository
+from .second_process import SecondProcess
 
 _SHALLOW = "this clone does not reach back far enough; run git fetch --unshallow."
 
@@ -131,10 +132,15 @@ def record(
     made = _made(conn, scope, due)
     cut_off = {commit for commit, older in parents.items() if not older and repo.is_cut_off(commit)}
     rows = [row for commit in cut_off & made.keys() for row in _whole(made[commit], commit, True)]
-    traced = {merge: brought for merge, brought in merges.items() if merge in made}
-    with closing(branches.read(repo, parents, traced)) as found:
-        for branch in tracked(found, len(traced), "Merges") if traced else ():
-            rows += _of_branch(conn, branch, made[branch.commits[0]], cut_off)
+    asked = [
+        branches.Merge([merge, *brought], made[merge].old_keys, bool(made[merge].closed))
+        for merge, brought in merges.items()
+        if merge in made
+    ]
+    with closing(SecondProcess()) as second:
+        found = branches.trace(repo, parents, asked, second)
+        for branch in tracked(found, len(asked), "Merges") if asked else ():
+            rows += _of_branch(conn, branch, made[branch.merge.commits[0]], cut_off)
 
     credited = {row.commit for row in rows}
     every = {*due, *(commit for brought in merges.values() for commit in brought)}
@@ -216,14 +222,14 @@ def _whole(made: _Made, commit: str, is_unsure: bool = False) -> Iterator[_Row]:
 
 
 def _of_branch(
-    conn: sqlite3.Connection, branch: branches.Branch, made: _Made, cut_off: set[str]
+    conn: sqlite3.Connection, branch: branches.Traced, made: _Made, cut_off: set[str]
 ) -> Iterator[_Row]:
-    merge = branch.commits[0]
-    removers = branch.removers() if made.closed else {}
+    commits, removers = branch.merge.commits, branch.removers
+    merge = commits[0]
     for key, version in made.closed.items():
-        is_unsure = key not in removers and not cut_off.isdisjoint(branch.commits)
+        is_unsure = key not in removers and not cut_off.isdisjoint(commits)
         yield _Row(version, "closed" if is_unsure else "removed", removers.get(key, merge))
-    for key, found in branch.credits(made.old_keys).items():
+    for key, found in branch.credits.items():
         version = made.begun[key]
         # A shallow clone's oldest commit seems to have written all that it has.
         if cut_off & found.shares.keys():

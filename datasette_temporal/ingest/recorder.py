@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 from ..core.instants import iso
 from ..db.driver import sqlite3
-from ..text.linking import Linking
 from ..text.links import stem_hash
 from ..text.titles import title_in
-from . import purged_pages, tagging, texts, unread
+from . import purged_pages, texts, unread
 from .events import Change, Commit
 from .habitats import Habitats
-from .link_ranges import LinkRanges
+from .link_reading import LinkReader, Unlinked
 from .markdown import Page
 from .texts import Content, Head, Texts
 
@@ -34,13 +33,15 @@ class _Last(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, conn: sqlite3.Connection, scope: str, habitats: Habitats) -> None:
+    def __init__(
+        self, conn: sqlite3.Connection, scope: str, habitats: Habitats, links: LinkReader
+    ) -> None:
         self.conn, self.scope_name = conn, scope
-        self.habitats, self.linking = habitats, Linking()
+        self.habitats, self.links = habitats, links
         conn.execute("insert or ignore into scopes (name) values (?)", [scope])
         self.scope = self._value("select scope from scopes where name = ?", scope)
         self.next_version = self._value("select coalesce(max(version), 0) + 1 from windows")
-        self.texts, self.links = Texts(conn), LinkRanges(conn)
+        self.texts = Texts(conn)
         self.purged = purged_pages.load(conn, lambda: texts.index(conn, self.texts.flush()))
         if self.purged:
             conn.execute("pragma secure_delete = fast")  # for a subject that is taken back
@@ -214,10 +215,10 @@ class Recorder:
         habitat = self.habitats.of(key)
         head = Head(title_in(habitat, key, page.title), key, page.frontmatter, page.header)
         content = Content(head, page.body, page.authority, page.sha256)
-        passages = self.texts.add(number, content, follows)
-        links, tags = self.linking.read(key, page.frontmatter, passages, habitat)
-        self.links.add(chain, number, links)
-        tagging.add(self.conn, number, page.entities + tags)
+        passages = list(self.texts.add(number, content, follows))  # the next edit changes its list
+        self.links.add(
+            Unlinked(number, chain, page.entities, key, page.frontmatter, passages, habitat)
+        )
 
     def _described_commit(self) -> int | None:
         """Whether one that touches no page keeps its subject is for `crediting` to say."""

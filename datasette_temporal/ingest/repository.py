@@ -38,6 +38,7 @@ _ROOM_FOR_TREES = ("-c", "core.packedGitLimit=192m", "-c", "core.packedGitWindow
 # git keeps every tree that it has read, so a long history is shared among several processes.
 COMMITS_PER_PROCESS = 4000
 _CHUNK_BYTES = 1 << 16
+_PIPE_BYTES = 1 << 20
 _BLOBS_ASKED_AHEAD = 60
 _KINDS: dict[str, Kind] = {"10": "file", "12": "symbolic link", "16": "submodule"}
 _PARTIAL_CLONE = (
@@ -273,6 +274,8 @@ class Repository:
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=errors,
+                bufsize=_CHUNK_BYTES,
+                pipesize=_PIPE_BYTES,
                 cwd=self._scratch,
                 env=self._environment,
             ) as process,

@@ -63,7 +63,7 @@ def _read_again(conn: sqlite3.Connection, chains: list[int], habitats: Habitats)
             habitat = habitats.of(key)
             rows, tags = reader.read(key, frontmatter, cut(body), habitat)
             ranges.add(chain, version, rows)
-            tagging.add(conn, version, tags)
+            tagging.add(conn, {version: tags})
             if (wanted := titles.title_in(habitat, key, title)) != title:
                 texts.retitle(conn, version, wanted)
     ledger.rebuild(conn)

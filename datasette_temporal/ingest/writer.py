@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from ..core.errors import TemporalError
@@ -12,10 +13,13 @@ from ..core.model import UNFINISHED
 from ..db import sql
 from ..db.driver import sqlite3
 from ..store import ledger
-from . import rereading, texts
+from . import rereading, tagging, texts
 from .events import Commit, Event
 from .habitats import NONE, Habitats
+from .link_ranges import LinkRanges
+from .link_reading import Linked, LinkReader
 from .recorder import Recorder
+from .second_process import SecondProcess
 
 _BATCH_BYTES = 6_000_000
 _EVENT_BYTES = 1500
@@ -47,6 +51,16 @@ class Progress:
     commits: int
     last_hash: str | None
     last_at_us: int | None
+
+
+@dataclass(frozen=True)
+class _Rest:
+    """What a batch still has to write once its events are applied."""
+
+    linked: Iterator[Linked]
+    unindexed: texts.Unindexed
+    first: int  # of its versions
+    closed: list[int]
 
 
 def progress(conn: sqlite3.Connection, scope: str) -> Progress:
@@ -98,15 +112,17 @@ def write(
     habitats: Habitats = NONE,
     is_routine: bool = False,
 ) -> Outcome:
-    """While SQLite indexes and commits one batch, Python reads and parses the next.
+    """While SQLite indexes and commits one batch, Python reads and parses the next, and a
+    second process reads links.
 
     A routine write is one commit of a watch. If it is cut short, the gap says so.
     """
+    second, ranges = SecondProcess(), LinkRanges(conn)
     with sql.transaction(conn):
-        recorder = Recorder(conn, scope, rereading.adopt(conn, scope, habitats))
+        recorder = Recorder(conn, scope, rereading.adopt(conn, scope, habitats), LinkReader(second))
         if not is_routine:
             _note_start(conn, scope, source)
-    with sql.transaction(conn), ThreadPoolExecutor(1) as worker:
+    with closing(second), sql.transaction(conn), ThreadPoolExecutor(1) as worker:
         start = committed = recorder.next_version
         finishing = None
         for batch, ends_a_commit in _batches(events):
@@ -124,8 +140,10 @@ def write(
             # A commit rewrites index pages all over the file, so a larger store takes fewer.
             commits = ends_a_commit and recorder.next_version >= committed * _GROWTH_PER_COMMIT
             committed = recorder.next_version if commits else committed
-            unindexed, closed = recorder.texts.flush(), recorder.take_closed()
-            finishing = worker.submit(_finish, conn, unindexed, first, closed, commits)
+            rest = _Rest(
+                recorder.links.take(), recorder.texts.flush(), first, recorder.take_closed()
+            )
+            finishing = worker.submit(_finish, conn, ranges, rest, commits)
         if finishing:
             finishing.result()
         conn.execute(
@@ -170,15 +188,14 @@ def _note_start(conn: sqlite3.Connection, scope: str, source: Source) -> None:
     )
 
 
-def _finish(
-    conn: sqlite3.Connection,
-    unindexed: texts.Unindexed,
-    first: int,
-    closed: list[int],
-    commit: bool,
-) -> None:
-    texts.index(conn, unindexed)
-    ledger.add(conn, first, closed)
+def _finish(conn: sqlite3.Connection, ranges: LinkRanges, rest: _Rest, commit: bool) -> None:
+    texts.index(conn, rest.unindexed)
+    ledger.add(conn, rest.first, rest.closed)
+    entities = {}
+    for each in rest.linked:
+        ranges.add(each.chain, each.version, each.links)
+        entities[each.version] = each.entities
+    tagging.add(conn, entities)
     if commit:
         conn.commit()
 
