@@ -17,13 +17,14 @@ from .fields import Fields
 
 DOCUSAURUS, HUGO, JEKYLL, MKDOCS, GITHUB = "docusaurus", "hugo", "jekyll", "mkdocs", "github"
 ANY_START = "*"
+LANGUAGE = r"[a-z]{2}(?:-[a-zA-Z]{2,4})?"  # the pattern of a code such as de or pt-BR
 
 _SITE_FOLDERS = frozenset(
     {"content", "doc", "docs", "documentation", "pages", "_pages"}
     | {"site", "source", "src", "website", "www"}
 )
 _UNPUBLISHED_FOLDERS = ("pages", "_pages", "_posts")
-_LANGUAGE_ROOT = re.compile(r"(?:^|/)content/[a-z]{2}(?:-[a-zA-Z]{2,4})?$")
+_LANGUAGE_ROOT = re.compile(rf"(?:^|/)content/{LANGUAGE}$")
 _DATED = re.compile(r"(\d{4})-(\d\d)-(\d\d)-(.+)")
 _ORDERED = re.compile(r"^(?:\d{4}-\d\d-\d\d-|\d+ *[-_.]+ *(?![\d ]))(?=.)")
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.)")

@@ -9,6 +9,7 @@ from .addresses import (
     ANY_START,
     GITHUB,
     HUGO,
+    LANGUAGE,
     Address,
     Claim,
     Kind,
@@ -23,7 +24,7 @@ Steps = list[list[Claim]]
 
 _URL_KINDS = (Kind.URL, Kind.SHORT_URL, Kind.REDIRECT)
 _DATED_END = re.compile(r"(?:^|/)(\d{4}(?:/\d\d){0,2}/[^/]+)$")
-_LANGUAGE_SUFFIX = re.compile(r"\.[a-z]{2}(?:-[a-zA-Z]{2,4})?\.md$")
+_LANGUAGE_SUFFIX = re.compile(rf"\.{LANGUAGE}\.md$")
 _WIKI_URL = re.compile(r"(?:/([^/]+/[^/]+)/|\.\./)wiki(?:/([^/]*))?/?")
 
 
