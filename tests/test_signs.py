@@ -98,7 +98,7 @@ def test_a_trigger_that_logs_the_old_text(tmp_path, row, status):
     assert ("revision behind" in temporal("migrate", path, *OPTIONS, status=status)) == bool(status)
 
 
-async def test_who_deleted_a_row(tmp_path):
+async def test_who_wrote_and_deleted_a_row_in_place_and_in_a_copy(tmp_path):
     rows = [("a", "x", day(1), "+", "ann"), ("a", "x", day(2), "-", "bo")]
     path = table(tmp_path, ", op, who", *rows, ("b", "y", day(3), "+", "cy"))
     temporal("migrate", path, *OPTIONS, "--deleted", "op=-", "--author", "who")
@@ -109,4 +109,7 @@ async def test_who_deleted_a_row(tmp_path):
     for each in (site, Site(tmp_path / "copy.db")):
         rows = await each.rows("changes", author="bo")
         assert pick(rows, "key", "change", "author") == [(k, "retracted", "bo") for k in "ab"]
-    assert pick(await site.rows("changes", author="ann"), "change") == ["added"]
+        assert pick(await each.rows("changes"), "author") == ["ann", "bo", "cy", "bo"]
+        assert pick(await each.rows("changes", author="ann"), "change") == ["added"]
+        assert pick(await each.rows("blame", key="b", as_of=day(3)), "author") == ["cy"]
+    temporal("check", tmp_path / "copy.db")

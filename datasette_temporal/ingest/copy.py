@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,7 @@ def copy_store(source: Path, output: Path, declared: Mapping[str, Any] | None = 
                     left_out, back = _carry_purges(store, output, conn) if purged else ([], [])
                     with working(store.conn, "Copying"):
                         _fill(store, conn, [window.version for window in left_out])
+                        _name_authors(store, conn)
                         _describe(store, conn, source.name, identity)
                     count = _write_texts(store, conn)
                 if purged:
@@ -169,6 +170,22 @@ def _fill(store: Store, copy: sqlite3.Connection, left_out: list[int]) -> None:
         """,
     }.items():
         _insert(copy, table, conn.execute(statement))
+
+
+def _name_authors(store: Store, copy: sqlite3.Connection) -> None:
+    """A native store keeps them in commits, so each name gets one with no hash, as removers do."""
+
+    @cache
+    def commit_of(scope: int, author: str) -> int | None:
+        named = "insert into commits (scope, at, author) values (?, 0, ?)"
+        return copy.execute(named, [scope, author]).lastrowid
+
+    for version, scope, author in store.conn.execute("""
+        select n.new, w.scope, d.author from numbers n cross join windows w on w.version = n.old
+        cross join documents d on d.version = n.old where d.author is not null
+    """):
+        recorded = "update windows set recorded_by = ? where version = ?"
+        copy.execute(recorded, [commit_of(scope, author), version])
 
 
 def _describe(store: Store, copy: sqlite3.Connection, name: str, identity: str) -> None:
