@@ -101,7 +101,7 @@ def _read(source: str, is_toml: bool) -> Frontmatter | None:
 
 
 # Most edits leave a page's frontmatter as it was.
-_read_small = lru_cache(maxsize=64)(_read)
+_read_small = lru_cache(maxsize=1024)(_read)
 
 
 def _read_toml(source: str) -> Frontmatter:

@@ -20,6 +20,7 @@ _HYPHENATED_TAIL = re.compile(r"-(?<=[^\W_]-)[^\W_]+(?:-[^\W_]+)*")
 _EMOJI = re.compile("[\U0001f300-\U0001faff]")
 _SLICE = 50_000
 _ASCII_BYTES = bytes(range(128))
+_ASCII_GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
 
 
 def has_unspaced(text: str) -> bool:
@@ -29,9 +30,14 @@ def has_unspaced(text: str) -> bool:
 def tokens(text: str) -> list[str]:
     """Words, with each character of an unspaced script as a word of its own."""
     text = unicodedata.normalize("NFC", text)
-    if not has_unspaced(text):
-        return WORD.findall(text)
-    return re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", text)
+    if has_unspaced(text):
+        return re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", text)
+    # Splitting is several times faster than WORD, which is left only the pieces that need it.
+    spaced = text.encode(errors="surrogatepass").translate(_ASCII_GAPS)
+    pieces = spaced.decode(errors="surrogatepass").split()
+    if text.isascii():
+        return pieces
+    return [word for each in pieces for word in ((each,) if each.isalnum() else WORD.findall(each))]
 
 
 def joined(text: str) -> str:
