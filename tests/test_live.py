@@ -3,7 +3,10 @@
 import asyncio
 import stat
 import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -14,7 +17,7 @@ from datasette_temporal.core.model import Audience
 from datasette_temporal.db import sql
 from datasette_temporal.db.driver import sqlite3
 from datasette_temporal.queries import check, coverage
-from datasette_temporal.store import arrays, chains, ledger, turns
+from datasette_temporal.store import arrays, chains, derive, ledger, turns
 from datasette_temporal.store.reader import Reader, open_file
 
 from .builders import SECRET, AiMemory, Mem0, Mnemo
@@ -75,15 +78,80 @@ def test_a_writer_is_not_held_while_everything_is_derived(memory, reader, monkey
 
 
 def test_readers_who_hand_the_file_on_leave_a_gap(monkeypatch):
-    clock, taking = iter([0, 5]), turns.Turns()
-    monkeypatch.setattr(turns, "monotonic", lambda: next(clock))
+    now, taking = [0], turns.Turns()
+    monkeypatch.setattr(turns, "monotonic", lambda: now[0])
     with ExitStack() as first, ExitStack() as second:
-        first.enter_context(taking.reading())
-        second.enter_context(taking.reading())
+        first.enter_context(taking.reading(""))
+        now[0] = 0.5
+        second.enter_context(taking.reading(""))
         assert not taking.is_overdue()
         first.close()
         assert taking.is_overdue()
+        now[0] = 0.7  # it has proved slow, and no writer is in sight
+        assert not taking.is_overdue()
     assert not taking.is_overdue()
+
+
+ENDLESS = "with recursive n (i) as (select 1 union all select i from n) select max(i) from n"
+
+
+def slow_in_sql(store):
+    store.rows(ENDLESS)
+
+
+def slow_in_python(store):
+    deque(store.in_time(count()), 0)
+
+
+def making_do(store):
+    with suppress(OutOfTime):
+        slow_in_python(store)
+
+
+@pytest.mark.parametrize("slow", [slow_in_sql, slow_in_python, making_do])
+@pytest.mark.parametrize("journal", ["delete", "truncate"])
+def test_a_slow_question_lets_a_writer_in_and_starts_again(memory, slow, journal):
+    def write():
+        with closing(sqlite3.connect(memory.path, timeout=20)) as writer:
+            writer.execute(f"pragma journal_mode = {journal}")
+            with writer:
+                writer.execute("update memories set id = 'b'")
+
+    def question(store):
+        if (found := ids(store)) == ["a"]:
+            if not writes:
+                writes.append(threads.submit(write))
+            slow(store)
+        return found
+
+    reader, writes = Reader(lambda: sql.connect(memory.path), time_limit_ms=30_000), []
+    with closing(reader), ThreadPoolExecutor() as threads:
+        assert reader.answer(OWNER, question) == ["b"]
+    writes[0].result()
+
+
+def test_a_question_outlasts_a_writer_that_never_pauses(reader, monkeypatch):
+    monkeypatch.setattr(turns, "MOMENT_SECONDS", 0.001)
+    monkeypatch.setattr(turns.Turns, "sees_writer", lambda self: True)
+    attempts, reader.seconds = [], 30
+
+    def question(store):
+        attempts.append(1)
+        return sum(store.in_time(range(300_000)))
+
+    assert reader.answer(OWNER, question) == sum(range(300_000)) and len(attempts) > 1
+
+
+def test_entities_are_derived_in_short_statements(memory, reader, monkeypatch):
+    """SQLite locks the file for a statement that has json_each, whatever it reads."""
+    memory.add("b", day(2), "text", ["bee"])
+    memory.add("c", day(3), "text", ["cat"])
+    monkeypatch.setattr(derive, "_LINKED_AT_ONCE", 2)
+    statements = []
+    during_deriving(monkeypatch, lambda conn: conn.set_trace_callback(statements.append))
+    with reader.open(OWNER) as store:
+        assert sum("insert into named_links" in each for each in statements) == 2
+        assert sorted(store.column("select name from entities")) == ["bee", "cat"]
 
 
 def test_catching_up_that_is_cut_short_loses_nothing(memory, reader, monkeypatch):
@@ -203,8 +271,7 @@ async def test_a_write_as_the_file_is_looked_at_is_not_taken_for_a_new_file(memo
 
 async def test_shutdown_stops_deriving(memory, monkeypatch):
     has_begun = threading.Event()
-    endless = "with recursive n (i) as (select 1 union all select i from n) select max(i) from n"
-    during_deriving(monkeypatch, lambda conn: (has_begun.set(), conn.execute(endless)))
+    during_deriving(monkeypatch, lambda conn: (has_begun.set(), conn.execute(ENDLESS)))
     site, before = Site(memory.path), set(threading.enumerate())
     await site.datasette.start_background_tasks()
     assert await asyncio.to_thread(has_begun.wait, 30)

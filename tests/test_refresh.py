@@ -229,6 +229,7 @@ def test_refreshed_equals_fresh(tmp_path, monkeypatch, make, kind, seed=1):
     rng, caught_up = random.Random(seed), []
     path, settings, write, tables, values, pointers = make(tmp_path, kind)
     catch_up = derive.Derived.catch_up
+    monkeypatch.setattr(derive, "_LINKED_AT_ONCE", 3)
     monkeypatch.setattr(
         derive.Derived, "catch_up", lambda self: caught_up.append(catch_up(self)) or caught_up[-1]
     )
@@ -249,11 +250,13 @@ def test_refreshed_equals_fresh(tmp_path, monkeypatch, make, kind, seed=1):
                 fresh = Reader(lambda: sql.connect(path), settings, writes="impossible")
                 with closing(fresh), fresh.open(audience) as store:
                     assert refreshed == contents(store), (step, audience)
+    with closing(Reader(lambda: sql.connect(path), settings)) as reader:
+        compared_with_fresh(reader, path, settings)  # which derives it all from its copies
     if tables and kind != "view":
         assert len(list(filter(None, caught_up))) > 10
 
 
-def refreshed(reader, path, settings):
+def compared_with_fresh(reader, path, settings):
     fresh = Reader(lambda: sql.connect(path), settings, writes="impossible")
     with reader.open(Audience.OWNER) as store, closing(fresh), fresh.open(Audience.OWNER) as other:
         assert (found := contents(store)) == contents(other)
@@ -273,7 +276,7 @@ def test_text_passes_the_limit_and_comes_back(tmp_path, monkeypatch, make, kind,
     with closing(Reader(lambda: sql.connect(path), settings)) as reader:
         for length in (600, 10, 700, 650, 1001, 1002, 600):
             execute(path, f"update {table} set {column} = ? where rowid = ({one})", "x" * length)
-            assert ("words" in refreshed(reader, path, settings)) == (length < 1000)
+            assert ("words" in compared_with_fresh(reader, path, settings)) == (length < 1000)
 
 
 def test_an_index_that_falls_behind_or_text_that_goes_is_noticed(tmp_path):
@@ -297,5 +300,5 @@ def test_an_index_that_falls_behind_or_text_that_goes_is_noticed(tmp_path):
             ("delete from revisions where id > 1", False, False),
         ):
             script(path, write)
-            found = refreshed(reader, path, settings)
+            found = compared_with_fresh(reader, path, settings)
             assert (any(found["index_is_behind"]), any(found["caveats"])) == (is_behind, has_caveat)

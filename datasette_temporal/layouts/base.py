@@ -217,6 +217,11 @@ class Layout:
         return self.fts.beside if self.fts and self.fts.is_temporary else self.fts
 
     @property
+    def needs_file(self) -> bool:
+        """To answer a question, once the tables are derived."""
+        return not (self.tracking and self.tracking.is_whole)
+
+    @property
     def keeps_links(self) -> bool:
         return self.page_links != Layout.page_links
 

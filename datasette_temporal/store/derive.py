@@ -1,5 +1,6 @@
 """Give a connection the tables and views that queries use, from a layout's SQL."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,6 +21,8 @@ _KEPT = {
     "entities": "scope in (select scope from scopes)",
     "entity_links": "version in (select version from windows)",
 }
+_STALE_WINDOWS = f"(select * from windows where version in {STALE})"
+_LINKED_AT_ONCE = 4000
 _NAMED_LINKS = "version, scope, name, valid_from, valid_to"
 # Deriving everything is quicker than catching up with more than this share of the versions.
 _MOST_STALE_SHARE, _FEW_VERSIONS = 0.25, 1000
@@ -50,11 +53,6 @@ class Derived:
     hides_scopes: bool
     _watched: tuple[Watched, ...] = ()
     _text: temporary_index.Size | None = None  # if a temporary index was built of it
-
-    @property
-    def needs_file(self) -> bool:
-        """To answer questions."""
-        return not (self.layout.tracking and self.layout.tracking.is_whole)
 
     def read(self) -> None:
         """With tracking, this is all that must see one state of the file."""
@@ -175,7 +173,7 @@ class Derived:
         begin("Chains")
         chains.join_all(conn)
         begin("Entities")
-        self._add_links(layout, "windows")
+        self._add_all_links()
         begin("Text")
         if layout.copies_documents:
             boundary.create_documents(conn)
@@ -197,7 +195,7 @@ class Derived:
         scopes = self._add_scopes(layout)
         self._add_windows(layout, f"w.{is_stale}")
         rejoined = chains.rejoin(conn)
-        self._add_links(layout, f"(select * from windows where {is_stale})")
+        self._add_links(layout, _STALE_WINDOWS)
         conn.executemany(
             """
             delete from entities
@@ -257,6 +255,21 @@ class Derived:
             update windows as w set retracted_by = c.number from commits c
             where {named} and c.scope = w.scope and c.author = cast(w.retracted_by as text)
         """)
+
+    def _add_all_links(self) -> None:
+        """A few at a time: SQLite locks the file for json_each, even in a statement over copies."""
+        conn, tracking = self.conn, self.layout.tracking
+        if not (tracking and "entity_links" in tracking.for_stale):
+            self._add_links(self._as_derived_from(), "windows")
+            return
+        following = "select version from windows where version > ? order by 1 limit ?"
+        last = -math.inf
+        while conn.execute(
+            f"insert into {mirror.STALE_TABLE} {following}", [last, _LINKED_AT_ONCE]
+        ).rowcount:
+            self._add_links(self._as_derived_from(only_stale=True), _STALE_WINDOWS)
+            last = conn.execute(f"select max(version) from {STALE}").fetchall()[0][0]
+            mirror.forget_changes(conn, ())
 
     def _add_links(self, layout: Layout, windows: str) -> None:
         conn, links = self.conn, audience.entity_links(layout, windows)

@@ -4,10 +4,12 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ..core.errors import OutOfTime
 from ..core.garbage import collecting_seldom
 from ..core.model import Audience
 from ..db import sql
@@ -16,7 +18,9 @@ from .cache import Caches
 from .pool import Pool
 from .session import Session, Writes
 from .state import DERIVING_ALLOWANCE, Store, damage, timeouts
-from .turns import Turns
+from .turns import Lookout, Turns
+
+Answer = TypeVar("Answer")
 
 
 class Reader:
@@ -49,6 +53,28 @@ class Reader:
             self._view(session, deadline) as store,
         ):
             yield store
+
+    def answer(self, audience: Audience, work: Callable[[Store], Answer]) -> Answer:
+        """Slow `work` lets go of the file for a writer that is waiting, and is begun again.
+
+        Each attempt is sure of twice as long as the last, so that it does finish.
+        """
+        moments = 1
+        while True:
+            with self.open(audience) as store:
+                if not store.layout.needs_file:
+                    return work(store)
+                lookout = Lookout(self.turns, moments)
+                try:
+                    with timeouts():
+                        found = work(replace(store, must_stop=lookout).afresh())
+                    # Some questions make do with less when they are stopped.
+                    if not lookout.has_seen_writer:
+                        return found
+                except OutOfTime:
+                    if not lookout.has_seen_writer:
+                        raise
+            moments *= 2
 
     def close(self) -> None:
         """Waits for the questions in hand. A later question connects again."""

@@ -75,6 +75,7 @@ class Session:
         conn.isolation_level = None
         conn.row_factory = None
         conn.text_factory = lambda data: str(data, "utf-8", "replace")
+        self._file: str = conn.execute("pragma database_list").fetchall()[0][2]
         derive.register_functions(conn)
         # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
         conn.execute("pragma query_only = 0")
@@ -105,16 +106,16 @@ class Session:
         for may_let_go in (True, False):
             with self._pinned() as pin:
                 if (derived := self._derived) and self._catch_up(derived, until):
-                    if not derived.needs_file:
+                    if not derived.layout.needs_file:
                         pin.close()
                     yield derived.layout
                     return
             layout = self._start_over()
             with self._pinned() as pin:
                 derived = Derived(self.conn, layout, self._note_restrictions(layout))
-                lets_go = bool(layout.tracking) and (may_let_go or not derived.needs_file)
+                lets_go = bool(layout.tracking) and (may_let_go or not layout.needs_file)
                 self._derive(derived, pin if lets_go else None, until, deadline is None)
-                if not (lets_go and derived.needs_file):
+                if not (lets_go and layout.needs_file):
                     yield layout
                     return
 
@@ -235,7 +236,7 @@ class Session:
         unfinished = "select 1 from main.sqlite_master, (values (1), (2))"
         with ExitStack() as pin:
             if self._blocks_writers():
-                pin.enter_context(self._turns.reading())
+                pin.enter_context(self._turns.reading(self._file))
             pin.enter_context(closing(self.conn.execute(unfinished)))
             try:
                 yield pin

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -40,6 +40,7 @@ class Store:
     started: float
     deadline: float
     cache: Cache  # of this state, for this audience
+    must_stop: Callable[[], bool] | None = None  # as if its time were up
     _tables: Iterator[int] = field(default_factory=count)
 
     def within(self, scope: str) -> "Store":
@@ -89,12 +90,12 @@ class Store:
 
     def afresh(self) -> "Store":
         """The same state, with as much time again."""
-        seconds = self.deadline - self.started
-        return replace(self, started=time.monotonic(), deadline=limit(self.conn, seconds))
+        deadline = limit(self.conn, self.deadline - self.started, self.must_stop)
+        return replace(self, started=time.monotonic(), deadline=deadline)
 
     def check_time(self) -> None:
         """For Python loops, which SQLite's progress handler cannot interrupt."""
-        if time.monotonic() > self.deadline:
+        if time.monotonic() > self.deadline or (self.must_stop and self.must_stop()):
             raise OutOfTime
 
     def in_time(self, items: Iterable[Row]) -> Iterator[Row]:
@@ -124,14 +125,19 @@ class Store:
         return self.settled_until_us is None or as_of >= self.settled_until_us
 
 
-def limit(conn: sqlite3.Connection, seconds: float) -> float:
+def limit(
+    conn: sqlite3.Connection, seconds: float, must_stop: Callable[[], bool] | None = None
+) -> float:
     """Interrupt whatever the connection runs from that long from now. Returns the deadline."""
     deadline = time.monotonic() + seconds
     if math.isinf(seconds):
         conn.set_progress_handler(None, 0)
     else:
+        # Each look waits for the GIL, up to 5 ms beside a busy thread, so long work looks seldom.
+        is_long = seconds > 30 and not must_stop
+        steps = 2_000_000 if is_long else 20_000 if seconds > 0.1 else 100
         conn.set_progress_handler(
-            lambda: time.monotonic() > deadline, 20_000 if seconds > 0.1 else 100
+            lambda: time.monotonic() > deadline or bool(must_stop and must_stop()), steps
         )
     return deadline
 
@@ -145,7 +151,7 @@ def off_the_clock(store: Store) -> Iterator[None]:
         return
     limit(store.conn, seconds * DERIVING_ALLOWANCE)
     yield
-    limit(store.conn, seconds)
+    limit(store.conn, seconds, store.must_stop)
 
 
 @contextmanager

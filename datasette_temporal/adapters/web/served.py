@@ -77,8 +77,7 @@ class Served:
             if self.file.outage:
                 raise TemporalError(self.file.outage)
             try:
-                with self.reader.open(self.audience(actor)) as store:
-                    return answer(store)
+                return self.reader.answer(self.audience(actor), answer)
             except sqlite3.DatabaseError as error:
                 raise TemporalError(f"SQLite could not read the store: {error}.") from error
 

@@ -12,7 +12,7 @@ from ...text.fts_query import Dialect
 from ..base import FullText, Layout, one_scope
 from ..functions import as_text
 from ..times import read_time, unreadable_times
-from ..tracking import SEEN, Tracking, Watched
+from ..tracking import SEEN, STALE, Tracking, Watched
 from . import clocks, signs, watching, windows
 from .declaration import INDEXED, Declaration, columns_for, primary_key
 
@@ -42,8 +42,10 @@ def layout(conn: sqlite3.Connection, declared: Declaration) -> Layout:
         whole = Watched(declared.table, tuple(dict.fromkeys(needed)), None)
         return replace(mapped, tracking=Tracking((whole,), statements, {}, not declared.fts))
     watched, rows = watching.table(declared, tuple(dict.fromkeys(needed)), number, row_id)
-    stale = _over(conn, declared, rows)
-    for_stale = {"windows": stale.windows, "entity_links": stale.entity_links}
+    for_stale = {
+        "windows": _over(conn, declared, rows).windows,
+        "entity_links": f"select * from ({copied.entity_links}) where version in {STALE}",
+    }
     indexed, is_behind = _beside_index(conn, declared, f"main.{name}", number)
     tracking = Tracking(
         (watching.with_flags(watched, declared, indexed, is_behind),),

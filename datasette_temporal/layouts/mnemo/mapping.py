@@ -23,6 +23,8 @@ _NOTES = (
     "mnemo's import adds rows under their own times, and in replace mode first erases every row.",
     "mnemo's compress rewrites a row. Its earlier text keeps its window, under an id ending -raw.",
 )
+# An earlier text has its row's number negated.
+_STALE_ROWS = f"select version from {STALE} union select -version from {STALE}"
 _NO_VALIDITY = (
     "This store has no validity columns: its mnemo edits rows in place and removes "
     "deleted ones, so it shows when each row arrived but not what it replaced."
@@ -99,7 +101,7 @@ def layout(conn: sqlite3.Connection) -> Layout:
     stale = replace(
         rows,
         windows=f"{rows.windows} where m.rowid in (select * from {STALE} union {successors})",
-        entity_links=_links(known, f"m.rowid in {STALE}"),
+        entity_links=_links(known, f"m.rowid in ({_STALE_ROWS})"),
     )
     is_compressed = "text_raw" in columns and compression.has_happened(conn)
     if is_compressed:
