@@ -3,8 +3,11 @@
 import random
 import shutil
 import threading
-from contextlib import closing
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
+from statistics import median
 
 from datasette_temporal import open_store
 from datasette_temporal.core.model import Audience
@@ -12,8 +15,8 @@ from datasette_temporal.db.driver import sqlite3
 from datasette_temporal.questions import Questions
 from datasette_temporal.store.reader import open_file
 
-from .history import question
-from .measure import heading, ms, row, seconds, serving
+from .history import WORDS, question
+from .measure import Refused, heading, ms, row, seconds, serving
 from .targets import report
 from .workspace import Workspace
 
@@ -68,10 +71,13 @@ def measure_all(space: Workspace, sizes: list[int], rng: random.Random) -> None:
                         _write(writer, statements, size, rng)
                         pairs.append((seconds(store.search, question(rng)), baseline))
                 report(f"{kind}, {work}", pairs, 10 if size == 100_000 else None)
-    heading("A writer with no write-ahead log", "Store", "Writes", "Longest wait")
+    title = "A writer with no write-ahead log"
+    heading(title, "Store", "Questions", "Writes", "Median wait", "Longest wait")
     for kind, statements in _WRITES.items():
-        waits = _waits(_writable(space, kind, size, "delete"), statements, size, rng)
-        row(kind, len(waits), ms(max(waits)))
+        for name, has_slow in (("quick", False), ("quick and slow", True)):
+            path = _writable(space, kind, size, "delete")
+            waits = _waits(path, statements, size, has_slow, rng)
+            row(kind, name, len(waits), ms(median(waits)), ms(max(waits)))
 
 
 def _writable(space: Workspace, kind: str, size: int, journal: str) -> Path:
@@ -94,20 +100,30 @@ def _derive_everything(path: Path, q: str) -> None:
         Questions.search.answer(store, Questions.search.read({"q": q}))
 
 
-def _waits(path: Path, statements: str, size: int, rng: random.Random) -> list[float]:
+def _waits(
+    path: Path, statements: str, size: int, has_slow: bool, rng: random.Random
+) -> list[float]:
     """From start-up on, while three clients ask without a pause."""
 
-    def ask() -> None:
-        for _ in range(15):
-            server.json("/snapshot")
+    def ask(is_slow: bool) -> None:
+        while not is_over.is_set():
+            if is_slow:
+                with suppress(Refused):  # it may pass the time limit
+                    server.json("/phrase", q=WORDS.items[rng.randrange(100, 300)])
+            else:
+                server.json("/snapshot")
 
     with serving(path) as server, closing(sqlite3.connect(path, timeout=60)) as writer:
         writer.execute("pragma synchronous = off")
-        clients, waits = [threading.Thread(target=ask) for _ in range(3)], []
+        is_over, waits = threading.Event(), []
+        with ThreadPoolExecutor(3) as threads:
+            clients = [threads.submit(ask, is_slow) for is_slow in (False, False, has_slow)]
+            try:
+                for _ in range(30):
+                    waits.append(seconds(_write, writer, statements, size, rng))
+                    time.sleep(rng.uniform(0.1, 1))
+            finally:
+                is_over.set()
         for client in clients:
-            client.start()
-        for client in clients:
-            while client.is_alive():
-                waits.append(seconds(_write, writer, statements, size, rng))
-                client.join(0.2)
+            client.result()
     return waits
