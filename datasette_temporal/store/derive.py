@@ -1,8 +1,9 @@
 """Give a connection the tables and views that queries use, from a layout's SQL."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -44,6 +45,11 @@ def clear(conn: sqlite3.Connection) -> None:
     mirror.discard(conn)
 
 
+def _definitions(conn: sqlite3.Connection) -> set[str]:
+    tables = "select sql from main.sqlite_master where type in ('table', 'view')"
+    return {row[0] for row in conn.execute(tables)}
+
+
 @dataclass
 class Derived:
     """The tables hold only what the connection's audience may see, so no query can forget to."""
@@ -53,6 +59,8 @@ class Derived:
     hides_scopes: bool
     _watched: tuple[Watched, ...] = ()
     _text: temporary_index.Size | None = None  # if a temporary index was built of it
+    _definitions: set[str] = field(default_factory=set)
+    _restricted: set[str] = field(default_factory=set)
 
     def read(self) -> None:
         """With tracking, this is all that must see one state of the file."""
@@ -65,6 +73,8 @@ class Derived:
         boundary.create_views(conn, self._as_derived_from(), self.hides_scopes)
         self._text = self._text_that_fits()
         if tracking:
+            self._definitions = _definitions(conn)
+            self._restricted = audience.restricted_names(conn, layout)
             self._watched = tracking.watched
             if layout.fts and not layout.fts.is_temporary:
                 self._watched += (Watched(f"{layout.fts.table}_docsize", ("sz",), ITSELF),)
@@ -81,17 +91,26 @@ class Derived:
             begin("Totals")
             ledger.rebuild(self.conn)
         self._describe()
+        self._seal()
+
+    def has_same_tables(self) -> bool:
+        """A copy would not notice that a column's type or collation had changed."""
+        now = _definitions(self.conn)
+        is_same = self._definitions <= now
+        self._definitions |= now
+        return is_same
 
     def catch_up(self) -> list[int] | None:
         """After a write. Gives the versions whose rows may differ, or None if it has to be cleared.
 
         If it fails or runs out of time, the tables are as they were.
         """
-        conn, text = self.conn, self._text
-        tracking = self.layout.tracking
+        conn, text, tracking = self.conn, self._text, self.layout.tracking
         assert tracking
         conn.execute("begin")
         try:
+            if self._restricted != audience.restricted_names(conn, self.layout):
+                return None
             changed = [watched for watched in self._watched if mirror.update(conn, watched)]
             if any(watched.affects is None for watched in changed):
                 return None
@@ -116,6 +135,19 @@ class Derived:
         finally:
             conn.set_progress_handler(None, 0)
             conn.rollback()
+
+    @contextmanager
+    def unsealed(self) -> Iterator[None]:
+        if self.hides_scopes:
+            boundary.unseal(self.conn)
+        try:
+            yield
+        finally:
+            self._seal()
+
+    def _seal(self) -> None:
+        if self.hides_scopes:
+            boundary.seal(self.conn, self.layout)
 
     @property
     def _is_derived(self) -> bool:

@@ -27,7 +27,6 @@ class Pool:
         self._changed = threading.Condition()
         self._idle: list[Session] = []  # the last is lent first
         self._busy: set[Session] = set()
-        self._behind: set[Session] = set()  # so they may hold what has been purged
         self._wanted: dict[Audience, int] = {}  # how many sessions
         self._worker: threading.Thread | None = None
         self._chore: Session | None = None
@@ -50,7 +49,8 @@ class Pool:
         finally:
             with self._changed:
                 if session.found_changes:
-                    self._behind |= {*self._idle, *self._busy} - {session}
+                    for other in {*self._idle, *self._busy} - {session}:
+                        other.is_behind = True
                 self._idle.append(session)
                 self._give_back(session)
 
@@ -69,7 +69,7 @@ class Pool:
     def close_idle(self) -> None:
         with self._changed:
             while self._idle:
-                self._close(self._idle.pop())
+                self._idle.pop().conn.close()
 
     def settle(self) -> None:
         """Wait for what is being done in the background."""
@@ -110,19 +110,14 @@ class Pool:
         return None if self.derives and self._suiting(audience) else self._make()
 
     def _take(self, session: Session, audience: Audience) -> None:
-        session.audience = audience
+        session.audience, session.is_behind = audience, False
         self._idle = [each for each in self._idle if each is not session]
-        self._behind.discard(session)
         self._busy.add(session)
 
     def _give_back(self, session: Session) -> None:
         self._busy.remove(session)
         self._changed.notify_all()
         self._start_worker()
-
-    def _close(self, session: Session) -> None:
-        self._behind.discard(session)
-        session.conn.close()
 
     def _want(self, audience: Audience, count: int) -> None:
         is_large = any(each.size > _MANY_VERSIONS for each in self._suiting(audience))
@@ -131,7 +126,7 @@ class Pool:
         self._start_worker()
 
     def _start_worker(self) -> None:
-        has_work = self._wanted or self._behind.intersection(self._idle)
+        has_work = self._wanted or any(each.is_behind for each in self._idle)
         if has_work and not (self._worker or self._is_resting or self._is_shut_down):
             self._worker = threading.Thread(target=self._work, name="temporal", daemon=True)
             self._worker.start()
@@ -157,11 +152,11 @@ class Pool:
     def _next_chore(self) -> Session | None:
         if self._is_resting:
             return None
-        for session in self._behind.intersection(self._idle):
+        for session in [each for each in self._idle if each.is_behind]:
             if session.can_catch_up:
                 return self._begin_chore(session, session.audience)
             self._idle.remove(session)
-            self._close(session)
+            session.conn.close()
         # Two that derive at once are slower than one after the other.
         if all(each.is_ready for each in self._busy):
             for audience, count in list(self._wanted.items()):
@@ -186,5 +181,5 @@ class Pool:
             if seconds > _QUICK_SECONDS and session.audience in self._wanted:
                 self._want(session.audience, 2)
         else:
-            self._close(session)
+            session.conn.close()
         self._give_back(session)

@@ -13,8 +13,8 @@ from ..core.instants import now_us
 from ..core.model import Audience, Scope
 from ..db.driver import sqlite3
 from ..layouts import Layout, functions
-from ..layouts.audience import has_restricted, restricted_names
-from . import arrays, boundary, derive, mirror
+from ..layouts.audience import has_restricted
+from . import arrays, derive, mirror
 from .cache import Cache
 from .derive import Derived
 from .state import Store, limit, timeouts
@@ -63,28 +63,16 @@ class Session:
         self.size = 0  # in versions
         self.progress: Progress | None = None
         self.found_changes = False  # for its last snapshot
+        self.is_behind = False  # another found changes, so this may hold what has been purged
         self._declared, self._writes = declared, writes
         self._turns, self._on_outdated = turns, on_outdated
         self._derived: Derived | None = None
         self._derived_at = -math.inf
         self._state: object = None
         self._too_slow: object = None  # the state that could not be derived in time
-        self._restricted: set[str] = set()
-        self._definitions: set[str] = set()
         self._versions: arrays.Versions | None = None  # of its tables, if they have been loaded
-        conn.isolation_level = None
-        conn.row_factory = None
-        conn.text_factory = lambda data: str(data, "utf-8", "replace")
+        _set_up(conn)
         self._file: str = conn.execute("pragma database_list").fetchall()[0][2]
-        derive.register_functions(conn)
-        # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
-        conn.execute("pragma query_only = 0")
-        # For small, frequent writes. One to TEMP takes longer the more has been derived there.
-        conn.execute("attach ':memory:' as scratch")
-        mirror.attach(conn)
-        conn.execute("pragma temp.secure_delete = on")
-        for schema in ("main", "temp"):
-            conn.execute(f"pragma {schema}.cache_size = -{_CACHE_KB}")
 
     @property
     def is_ready(self) -> bool:
@@ -159,9 +147,6 @@ class Session:
             with timeouts():
                 begin(derive.STEPS[0])
                 derived.read()
-                if derived.layout.tracking:
-                    self._restricted = restricted_names(self.conn, derived.layout)
-                    self._definitions = self._read_definitions()
                 if pin:
                     pin.close()
                 derived.derive(begin)
@@ -170,7 +155,6 @@ class Session:
             raise
         finally:
             self.progress = None
-        self._seal(derived)
         self._derived, self._state, self._derived_at = derived, state, time.monotonic()
 
     def _catch_up(self, derived: Derived, until: float) -> bool:
@@ -183,33 +167,17 @@ class Session:
             return not (reads_directly and has_restricted(conn, layout))
         if not layout.tracking or derived.hides_scopes != self._hides_scopes():
             return False
-        if derived.hides_scopes:
-            boundary.unseal(conn)
-        try:
-            definitions = self._read_definitions()
-            if not self._definitions <= definitions or layout != self._layout():
-                return False
-            if self._restricted != restricted_names(conn, layout):
+        with derived.unsealed():
+            if not derived.has_same_tables() or layout != self._layout():
                 return False
             limit(conn, until - time.monotonic())
             stale = derived.catch_up()
-        finally:
-            self._seal(derived)
         if stale is None:
             return False
         known, self._versions = self._versions, None
-        self._state, self._definitions, self.found_changes = state, definitions, bool(stale)
+        self._state, self.found_changes = state, bool(stale)
         self._versions = arrays.patched(conn, known, stale) if known and stale else known
         return True
-
-    def _seal(self, derived: Derived) -> None:
-        if derived.hides_scopes:
-            boundary.seal(self.conn, derived.layout)
-
-    def _read_definitions(self) -> set[str]:
-        """A copy would not notice that a column's type or collation had changed."""
-        tables = "select sql from main.sqlite_master where type in ('table', 'view')"
-        return {row[0] for row in self.conn.execute(tables)}
 
     def _is_owner(self) -> bool:
         return self.audience is Audience.OWNER
@@ -277,6 +245,21 @@ class Session:
             )
         finally:
             self._versions = arrays.loaded(cache) if layout.tracking else None
+
+
+def _set_up(conn: sqlite3.Connection) -> None:
+    conn.isolation_level = None
+    conn.row_factory = None
+    conn.text_factory = lambda data: str(data, "utf-8", "replace")
+    derive.register_functions(conn)
+    # Datasette makes in-memory databases query_only, which would forbid TEMP tables.
+    conn.execute("pragma query_only = 0")
+    # For small, frequent writes. One to TEMP takes longer the more has been derived there.
+    conn.execute("attach ':memory:' as scratch")
+    mirror.attach(conn)
+    conn.execute("pragma temp.secure_delete = on")
+    for schema in ("main", "temp"):
+        conn.execute(f"pragma {schema}.cache_size = -{_CACHE_KB}")
 
 
 def _scopes(conn: sqlite3.Connection, now: int) -> list[Scope]:
