@@ -1,7 +1,7 @@
 """Spare a phrase search from reading every version of a very long page."""
 
 from ..store.state import Store
-from ..text.phrases import Match, Phrase
+from ..text.phrases import Phrase
 from .walk import Difference, Walk
 
 _LEAST_TOKENS = 20_000
@@ -14,7 +14,7 @@ class LongPages:
 
     def __init__(self, store: Store, phrase: Phrase) -> None:
         self._store, self._phrase = store, phrase
-        self._walks: dict[int, tuple[Walk, bool, str | None]] = {}
+        self._walks: dict[int, tuple[Walk, bool]] = {}
 
     def body_holds(self, number: int) -> bool | None:
         """None for a version that is as quick to read whole."""
@@ -28,24 +28,16 @@ class LongPages:
         if chain not in self._walks and (chain is None or len(self._walks) >= _MOST_PAGES):
             return None
         if chain in self._walks:
-            walk, verdict, witness = self._walks[chain]
+            walk, verdict = self._walks[chain]
             before = walk.passages.copy()
             difference = walk.to(number)
-            if witness in walk.passages if witness else not self._matters(before, walk, difference):
+            if not self._matters(before, walk, difference):
                 return verdict
         else:
             walk = Walk(self._store, number)
-        match = self._phrase.find("".join(walk.passages))
-        self._walks[chain] = walk, match is not None, self._witness(walk, match)
-        return match is not None
-
-    def _witness(self, walk: Walk, match: Match | None) -> str | None:
-        """A passage that has the phrase as written, which no edit elsewhere can undo."""
-        if match is None:
-            return None
-        words = match.text[match.start : match.end]
-        passage = next((each for each in walk.passages if words in each), "")
-        return passage if self._phrase.is_written_in(passage) else None
+        verdict = self._phrase.find("".join(walk.passages)) is not None
+        self._walks[chain] = walk, verdict
+        return verdict
 
     def _matters(self, before: list[str], walk: Walk, difference: Difference) -> bool:
         edits = difference.gone + difference.came

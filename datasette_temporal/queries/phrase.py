@@ -1,6 +1,6 @@
 """The life of a word or phrase: when it was first recorded, removed and brought back."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -10,6 +10,7 @@ from ..core.instants import FAR_US, now_us
 from ..core.model import Listing, Origin, Version
 from ..store.state import Store
 from ..text import answering, snippets
+from ..text.phrases import Phrase
 from . import credits, versions
 from .finder import Finder, checked_phrase, match_in
 from .paging import Paging
@@ -60,14 +61,16 @@ class _Link(NamedTuple):
         return (self.key, self.valid_to) == (other.key, other.valid_from) and self != other
 
 
+_COLUMNS = ", ".join(f"w.{name}" for name in _Link._fields)
+
+
 def intervals(store: Store, text: str, paging: Paging) -> Listing[Interval]:
     walk = _Walk(store, Finder(store, text))
-    with closing(walk.starts(paging.position(-FAR_US, -FAR_US))) as starts:
-        page = paging.listing(
-            list(islice(starts, paging.limit + 1)), lambda s: (s[0].valid_from, s[0].version)
-        )
-    firsts = sorted((first for _, first in page.rows), key=lambda link: link.valid_from or 0)
-    spans = [(first, *walk.end(first)) for first in firsts]
+    found_in_order = walk.spans(paging.position(-FAR_US, -FAR_US))
+    page = paging.listing(
+        list(islice(found_in_order, paging.limit + 1)), lambda s: (s[0].valid_from, s[0].version)
+    )
+    spans = sorted((span for _, span in page.rows), key=lambda span: span[0].valid_from or 0)
     named = ((first.version, last.version, last.successor) for first, last, _ in spans)
     found = versions.load(store, [number for numbers in named for number in numbers])
     rows = []
@@ -75,17 +78,17 @@ def intervals(store: Store, text: str, paging: Paging) -> Listing[Interval]:
         ended_by = None if ended == "still there" else found.get(last.successor)
         ender = ended_by.origin if ended_by else found[last.version].retracted_by
         if ended_by and ended == "removed":
-            ender = _remover(store, text, last.version, ended_by)
+            ender = _remover(store, walk.finder.phrase, last.version, ended_by)
         ends = found[first.version], found[last.version]
         rows.append(Interval(*ends, walk.began(first), ended, ended_by, ender))
     return Listing(rows, page.next)
 
 
-def _remover(store: Store, text: str, last: int, ended_by: Version) -> Origin:
+def _remover(store: Store, phrase: Phrase, last: int, ended_by: Version) -> Origin:
     credited = credits.of_lines(store, ended_by)
     if not credited.is_shared:
         return ended_by.origin
-    lines = answering.lines_holding(versions.text(store, last)[1], checked_phrase(store, text))
+    lines = answering.lines_holding(versions.text(store, last)[1], phrase)
     return credits.together(credited.removers(lines))
 
 
@@ -111,13 +114,14 @@ class _Walk:
 
     def __init__(self, store: Store, finder: Finder) -> None:
         self.store, self.finder, self.now = store, finder, now_us()
+        self._passed: set[int] = set()  # versions within the intervals found so far
 
-    def starts(self, after: tuple[int, ...]) -> Generator[tuple[_Link, _Link], None, None]:
-        """Each interval's first proposed version, which pages go by, and its very first."""
-        with closing(self.finder.holders(after)) as holders:
-            for number, _ in holders:
-                if (proposed := self._link(number)) and (first := self._first_of(proposed)):
-                    yield proposed, first
+    def spans(self, after: tuple[int, ...]) -> Iterator[tuple[_Link, tuple[_Link, _Link, Ended]]]:
+        """Each interval's first proposed version, which pages go by, with its two ends."""
+        for number, _ in self.finder.holders(after):
+            proposed = None if number in self._passed else self._link(number)
+            if proposed and (first := self._first_of(proposed)):
+                yield proposed, (first, *self._end(first))
 
     def began(self, first: _Link) -> Began:
         previous = self._link(versions.predecessor(self.store, first.version))
@@ -129,7 +133,7 @@ class _Walk:
         held = self.finder.held_by(first.chain, first.valid_from or 0, first.version)
         return "brought back" if held else "first recorded"
 
-    def end(self, first: _Link) -> tuple[_Link, Ended]:
+    def _end(self, first: _Link) -> tuple[_Link, Ended]:
         """The interval's last version, and how it ends. An end in the future is only a plan."""
         last, ended = self._recorded_end(first)
         if (first.valid_from or 0) > self.now:
@@ -139,19 +143,33 @@ class _Walk:
 
     def _recorded_end(self, last: _Link) -> tuple[_Link, Ended]:
         seen = set()
-        while last.ending != "current":
-            seen.add(last.version)
-            if last.ending in _FINAL:
-                return last, _FINAL[last.ending]
-            following = self._link(last.successor)
-            if following is None:
-                return last, "successor missing"
-            if not self.finder.holds(following.version):
-                return last, "removed"
-            if not last.runs_into(following) or following.version in seen:
-                return last, "moved" if last.ending == "moved" else "carried over"
-            last = following
+        with closing(self._successors(last)) as successors:
+            while last.ending != "current":
+                seen.add(last.version)
+                if last.ending in _FINAL:
+                    return last, _FINAL[last.ending]
+                following = next(successors, None)
+                if following is None:
+                    return last, "successor missing"
+                if not self.finder.holds(following.version):
+                    return last, "removed"
+                if not last.runs_into(following) or following.version in seen:
+                    return last, "moved" if last.ending == "moved" else "carried over"
+                self._passed.add(following.version)
+                last = following
         return last, "still there"
+
+    def _successors(self, link: _Link) -> Generator[_Link, None, None]:
+        """Without end, if they lead round in a circle."""
+        onward = f"""
+            with recursive onward as (
+                select {_COLUMNS} from windows w where w.version = ?
+                union all
+                select {_COLUMNS} from onward o cross join windows w on w.version = o.successor
+            ) select * from onward
+        """
+        with closing(self.store.conn.execute(onward, [link.successor])) as rows:
+            yield from map(_Link._make, rows)
 
     def _first_of(self, link: _Link) -> _Link | None:
         """The first version of its interval, or None if an earlier one of them was proposed."""
@@ -174,7 +192,7 @@ class _Walk:
 
     def _links(self, column: str, number: int | None) -> list[_Link]:
         rows = self.store.rows(
-            f"select {', '.join(_Link._fields)} from windows where {column} = :number",
+            f"select {_COLUMNS} from windows w where {column} = :number",
             number=number,
         )
         return [_Link(*row) for row in rows]

@@ -67,13 +67,12 @@ def later(resolver: Resolver, version: Version) -> list[Link]:
         mentions: dict[int, int] = {}
         seen = {version.chain}
         finder = Finder(store, stem, thorough=False)
-        with closing(finder.holders((resolver.as_of, FAR_US), settled=seen)) as holders:
-            for number, chain in holders:
-                if not finder.held_by(chain, resolver.as_of):
-                    mentions[chain] = number
-                seen.add(chain)
-                if len(mentions) > MOST_LISTED:
-                    break
+        for number, chain in finder.holders((resolver.as_of, FAR_US), settled=seen):
+            if not finder.held_by(chain, resolver.as_of):
+                mentions[chain] = number
+            seen.add(chain)
+            if len(mentions) > MOST_LISTED:
+                break
         found += [Link("mentions", v) for v in versions.load(store, mentions.values()).values()]
     first: dict[int, Link] = {}
     for link in sorted(found, key=lambda link: (link.version.valid_from_us, link.version.number)):

@@ -65,7 +65,7 @@ class Phrase:
         return None
 
     def is_written_in(self, text: str) -> bool:
-        return any(self._as_written(text[start:end]) for start, end in self.places(text))
+        return self._match(text) is not None
 
     @property
     def reach(self) -> int:
@@ -104,7 +104,7 @@ class Phrase:
 
     def _agrees(self, found: re.Match[str]) -> bool:
         text, start, end = found.string, found.start(), found.end()
-        if _bound(found) != self._bound:
+        if not _stands_apart(found) or _bound(found) != self._bound:
             return False
         for theirs, ours in zip(_gaps(found), self._gaps, strict=True):
             if "".join(symbols.without_other_pictures(theirs, ours)) != "".join(ours):
@@ -130,13 +130,20 @@ def _whole_words(tokens: list[str]) -> re.Pattern[str]:
     """Its groups are the gaps between the words."""
     # A character of an unspaced script is a word whatever stands beside it.
     spaced = [not words.has_unspaced(token) for token in tokens]
-    letter = rf"[^\W_{words.UNSPACED}]"
     gaps = [r"([\W_]++)" if left and right else r"([\W_]*+)" for left, right in pairwise(spaced)]
     rest = "".join(gap + token for gap, token in zip(gaps, tokens[1:], strict=True))
-    # Looking behind only after the first word is found is several times faster.
-    start = f"(?<!{letter}.{{{len(tokens[0])}}})" if spaced[0] else ""
-    end = f"(?!{letter})" if spaced[-1] else ""
+    # Looking behind only after the first word is found is several times faster. `_stands_apart`
+    # looks for the other letters, as a class of them all takes milliseconds to compile.
+    start = f"(?<![a-z0-9].{{{len(tokens[0])}}})" if spaced[0] else ""
+    end = "(?![a-z0-9])" if spaced[-1] else ""
     return re.compile(tokens[0] + start + rest + end, re.IGNORECASE)
+
+
+def _stands_apart(found: re.Match[str]) -> bool:
+    """Whether neither of its ends is within a longer word."""
+    text, start, end = found.string, found.start(), found.end()
+    edges = text[start - 1 : start + 1] if start else "", text[end - 1 : end + 1]
+    return not any(len(two) == 2 and two.isalnum() and not words.has_unspaced(two) for two in edges)
 
 
 def _gaps(found: re.Match[str]) -> list[list[str]]:
