@@ -48,7 +48,9 @@ def unpack(blob: bytes) -> list[Array]:
         error = sqlite3.DatabaseError("packed numbers are malformed")
         error.sqlite_errorname = "SQLITE_CORRUPT"
         raise error from None
-    return [np.cumsum(steps, dtype=np.int64) + first, *others]
+    keys = steps.astype(np.int64)
+    keys[:1] += first
+    return [keys.cumsum(out=keys), *others]
 
 
 def unpack_pair(blob: bytes) -> tuple[Array, Array]:

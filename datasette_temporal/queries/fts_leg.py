@@ -47,7 +47,7 @@ def rank(
         which, often = visible.counts(phrase)
         holders = np.count_nonzero(often if corpus is visible else corpus.counts(phrase)[1])
         weight = bm25.weight(size, int(holders)) * repeats
-        scores[which] += weight * often / (often + bm25.damping(lengths[which], average))
+        scores[which] += bm25.scores(often, lengths[which], average, weight)
     if query.strict:
         scores *= visible.satisfy(query.tree)
     if only:

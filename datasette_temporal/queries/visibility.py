@@ -39,9 +39,6 @@ class Lens:
         """A condition on `windows w` or `spans w`."""
         return f"{holds('w')} and {self.unhidden()} and {store.in_scope('w')}"
 
-    def holds(self, valid_from: Array, valid_to: Array) -> Array:
-        return (valid_from <= self.as_of) & (valid_to > self.as_of)
-
     def hides(self, store: Store) -> Array:
         """The places of the versions that are not `unhidden`."""
         known = arrays.versions(store)
@@ -52,8 +49,9 @@ class Lens:
     def shows(self, store: Store) -> Array:
         """`visible`, as a mask."""
         known = arrays.versions(store)
-        mask, begun = np.zeros(len(known), bool), known.begun(self.as_of)
-        mask[begun] = self.holds(known.valid_from[begun], known.valid_to[begun])
+        mask, (surely, maybe) = np.zeros(len(known), bool), known.begun(self.as_of)
+        np.greater(known.valid_to[:maybe], self.as_of, out=mask[:maybe])
+        mask[surely:maybe] &= known.valid_from[surely:maybe] <= self.as_of
         mask[self.hides(store)] = False
         return mask if store.whole else mask & in_scope(store)
 

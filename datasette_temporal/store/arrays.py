@@ -44,15 +44,22 @@ class Versions:
         places, is_there = look_up(self.numbers, numbers)
         return places[is_there]
 
-    def begun(self, at: int) -> slice:
-        """No version outside it had begun. Numbers mostly follow time, so it saves much reading."""
-        return slice(int(self._earliest_from.searchsorted(at, "right")) * _STRIDE)
+    def begun(self, at: int) -> tuple[int, int]:
+        """Places: all before the first had begun, and none from the second on.
+
+        Numbers mostly follow time, so few lie between.
+        """
+        latest, earliest = self._starts
+        first, last = (int(each.searchsorted(at, "right")) * _STRIDE for each in (latest, earliest))
+        return first, last
 
     @cached_property
-    def _earliest_from(self) -> Array:
-        """The earliest start from each stride's first place on."""
-        within = np.minimum.reduceat(self.valid_from, np.arange(0, len(self), _STRIDE))
-        return np.minimum.accumulate(within[::-1])[::-1].copy()
+    def _starts(self) -> tuple[Array, Array]:
+        """For each stride of places, the latest start up to it and the earliest from it on."""
+        strides = np.arange(0, len(self), _STRIDE)
+        latest = np.maximum.accumulate(np.maximum.reduceat(self.valid_from, strides))
+        earliest = np.minimum.accumulate(np.minimum.reduceat(self.valid_from, strides)[::-1])
+        return latest, earliest[::-1].copy()
 
 
 def ready(store: Store) -> Store:

@@ -2,7 +2,7 @@
 
 import math
 
-from ..core.arrays import Array
+from ..core.arrays import Array, np
 
 _K1, _B = 1.2, 0.75
 _LEAST_IDF = 1e-6
@@ -14,4 +14,15 @@ def weight(rows: int, holders: int) -> float:
 
 
 def damping(lengths: Array, average_length: float) -> Array:
-    return _K1 * (1 - _B + _B * lengths / average_length)
+    found = lengths * (_K1 * _B / average_length)
+    found += _K1 * (1 - _B)
+    return found
+
+
+def scores(counts: Array, lengths: Array, average_length: float, weight: float) -> Array:
+    """Worked out in one array, since making a large one costs as much as the arithmetic."""
+    found = damping(lengths, average_length)
+    found += counts
+    np.divide(counts, found, out=found)
+    found *= weight
+    return found

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ..db.driver import sqlite3
 
-_MOST_BYTES = 32_000_000
+_MOST_BYTES = 80_000_000
 _ENTRY_BYTES = 5000  # for the key, which may be a whole query, and whatever is not an array
 
 
