@@ -79,6 +79,12 @@ class Server:
     def json(self, route: str, **parameters: object) -> Any:
         return json.loads(self.get(f"/-/temporal{route}.json", **parameters))
 
+    def wait_until_idle(self) -> None:
+        """Until it has done what it does in the background."""
+        used = None
+        while used != (used := Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]):
+            time.sleep(1)
+
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1024

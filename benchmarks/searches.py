@@ -70,6 +70,7 @@ def _questions(rng: random.Random, words: str) -> list[tuple[str, int]]:
 
 def whole_search(store: Path, whole_versions: Path, rng: random.Random, words: str) -> Pairs:
     with serving(store, patient=True) as ours, serving(whole_versions, baseline=True) as theirs:
+        ours.wait_until_idle()
         return [
             (
                 seconds(ours.json, "/search", q=text, as_of=iso(at)),

@@ -1,4 +1,5 @@
 import random
+import threading
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -8,9 +9,11 @@ import pytest
 
 from datasette_temporal.core.model import Audience
 from datasette_temporal.db import sql
-from datasette_temporal.queries.search import Request, search
+from datasette_temporal.queries import common_words, postings
+from datasette_temporal.queries.search import Request, search, text_leg
 from datasette_temporal.queries.visibility import Lens
 from datasette_temporal.store import arrays, cache
+from datasette_temporal.store.postings import Numbering
 from datasette_temporal.store.reader import Reader, open_file
 
 from .builders import AiMemory
@@ -91,3 +94,58 @@ def test_a_restriction_leaves_no_trace_in_a_visitors_scores(tmp_path):
         after = scores(reader, Audience.VISITOR)
     with closing(Reader(lambda: sql.connect(bare.path))) as reader:
         assert before != after == scores(reader, Audience.VISITOR)
+
+
+def _served_ahead(path):
+    reader = Reader(lambda: sql.connect(path), work_ahead=common_words.fetch_next)
+    reader.pool.prepare(Audience.OWNER)
+    reader.pool.settle()
+    return closing(reader)
+
+
+def _scores(reader, text):
+    with reader.open(Audience.OWNER) as store:
+        return text_leg(store, Request(text, Lens(store.now_us)), 20)
+
+
+def test_common_words_are_fetched_ahead_and_dropped_by_a_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(common_words, "_FEWEST_HOLDERS", 5)
+    memory = AiMemory(tmp_path / "memory.db")
+    for number in range(1, 13):
+        memory.write(number, f"{number}.md", "pool " * 60 * number + "drain" * (number == 3))
+    with closing(Reader(lambda: sql.connect(memory.path))) as plain:
+        expected = _scores(plain, "pooled")
+    assert len({score for _, score in expected}) == 12  # so counts past one byte are whole
+    fetched, fetch = [], postings.from_index
+    monkeypatch.setattr(postings, "from_index", lambda *of: fetched.append(of[1]) or fetch(*of))
+    with _served_ahead(memory.path) as reader:
+        assert [leaf.stems for leaf in fetched] == [("pool",)]
+        assert _scores(reader, "pooled") == expected and len(fetched) == 1
+        memory.write(13, "1.md", "emptied")
+        assert len(_scores(reader, "pooled")) == 11
+
+
+def test_work_ahead_gives_way_to_a_question(tmp_path):
+    memory, has_begun = AiMemory(tmp_path / "memory.db"), threading.Event()
+    memory.write(1, "a.md", "pool")
+
+    def without_end(store):
+        has_begun.set()
+        return True
+
+    with closing(Reader(lambda: sql.connect(memory.path), work_ahead=without_end)) as reader:
+        reader.pool.prepare(Audience.OWNER)
+        has_begun.wait()
+        assert len(_scores(reader, "pool")) == 1
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.3, 1])
+def test_counts_of_any_size_and_spread_are_kept_whole(share):
+    rng, expected = random.Random(share), Counter()
+    parts = [{n: rng.choice([1, 255, 256, 70_000]) for n in range(0, 900, 3)} for _ in range(2)]
+    parts = [{n: count for n, count in part.items() if rng.random() < share} for part in parts]
+    for part in parts:
+        expected.update({n // 6: count for n, count in part.items() if n % 6 == 0})
+    given = [(np.array(list(part), int), np.array(list(part.values()), int)) for part in parts]
+    places, counts = Numbering(np.arange(0, 900, 6)).postings(given).sparse
+    assert list(zip(places, counts, strict=True)) == sorted(expected.items())

@@ -1,11 +1,12 @@
 """Which versions hold a phrase, how often, and which satisfy a whole query."""
 
+from collections.abc import Hashable
 from functools import cached_property, reduce
 
 from ..core.arrays import Array, np
 from ..db import columns
-from ..store import arrays
-from ..store.postings import Postings
+from ..store import arrays, index
+from ..store.postings import Postings, overlaid
 from ..store.state import Store
 from ..text.query_tree import Near, Node, Operation, Phrase
 from . import row_counts
@@ -26,11 +27,12 @@ class Among:
         """Which of `places` may hold it, and how often each of those does."""
         self.store.check_time()
         found = of(self.store, leaf)
-        if found.places is None:
-            return slice(None), found.counts.take(self.places)
         near = found.places[: found.places.searchsorted(np.int32(self._end))].astype(np.intp)
         here = np.flatnonzero(self.mask.take(near))
-        return self._positions(near.take(here)), found.counts.take(here)
+        which, counts = self._positions(near.take(here)), found.counts.take(here)
+        if found.every is None:
+            return which, counts
+        return slice(None), overlaid(found.every.take(self.places), which, counts)
 
     def _positions(self, places: Array) -> Array:
         if len(places) * _SEARCHED_SHARE < len(self.places):
@@ -62,9 +64,26 @@ def ever_matching(store: Store, node: Node) -> Array:
 
 
 def of(store: Store, leaf: Phrase | Near) -> Postings:
-    if isinstance(leaf, Phrase):
-        (leaf,) = row_counts.normalized(store, [leaf])
-    return store.cache.recent(leaf, lambda: _fetch(store, leaf))
+    leaf, key = _identified(store, leaf)
+    return store.cache.peek(key) or store.cache.recent(key, lambda: _fetch(store, leaf))
+
+
+def keep(store: Store, phrase: Phrase) -> None:
+    """Have them at hand until the store changes."""
+    leaf, key = _identified(store, phrase)
+    if key not in store.cache:
+        store.cache.keep(key, _fetch(store, leaf))
+
+
+def _identified(store: Store, leaf: Phrase | Near) -> tuple[Phrase | Near, Hashable]:
+    """Normalized, and with a key that is the same for whatever the index takes to be the same."""
+    if isinstance(leaf, Near):
+        return leaf, leaf
+    (phrase,) = row_counts.normalized(store, [leaf])
+    if phrase.stems or phrase.is_in_pairs:
+        return phrase, phrase
+    (terms,) = index.terms(store, [phrase.text])
+    return phrase, (*terms, phrase.is_prefix, phrase.columns)
 
 
 def from_index(store: Store, leaf: Phrase | Near) -> Postings:

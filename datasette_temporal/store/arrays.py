@@ -82,7 +82,7 @@ def loaded(cache: Cache) -> Versions | None:
 
 
 def offer(cache: Cache, known: Versions) -> None:
-    cache.kept("versions", lambda: known)
+    cache.keep("versions", known)
 
 
 def patched(conn: sqlite3.Connection, known: Versions, stale: list[int]) -> Versions:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ..db.driver import sqlite3
 
-_MOST_BYTES = 80_000_000
+_MOST_BYTES = 48_000_000
 _ENTRY_BYTES = 5000  # for the key, which may be a whole query, and whatever is not an array
 
 
@@ -30,6 +30,10 @@ class Cache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._kept
 
+    @property
+    def kept_bytes(self) -> int:
+        return sum(map(_weight, list(self._kept.values())))
+
     def peek(self, key: Hashable) -> Any:
         return self._kept.get(key)
 
@@ -40,6 +44,10 @@ class Cache:
                 if key not in self._kept:
                     self._kept[key] = make()
         return self._kept[key]
+
+    def keep(self, key: Hashable, made: object) -> None:
+        """As `kept`, for what was made without holding up other threads."""
+        self._kept.setdefault(key, made)
 
     def recent(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """For what depends on the question. The least recently used make room."""

@@ -31,6 +31,7 @@ class Pool:
         self._worker: threading.Thread | None = None
         self._chore: Session | None = None
         self._is_resting = self._is_shut_down = False
+        self._queued = 0  # questions that found every ready session in use
 
     @contextmanager
     def lend(self, audience: Audience, deadline: float | None) -> Iterator[Session]:
@@ -41,7 +42,10 @@ class Pool:
                 if not has_asked and any(each.is_ready for each in self._suiting(audience)):
                     has_asked = True
                     self._want(audience, len(self._suiting(audience)) + 1)
-                if not self._changed.wait(deadline and max(deadline - time.monotonic(), 0)):
+                self._queued += has_asked
+                is_in_time = self._changed.wait(deadline and max(deadline - time.monotonic(), 0))
+                self._queued -= has_asked
+                if not is_in_time:
                     raise OutOfTime
             self._take(session, audience)
         try:
@@ -53,6 +57,10 @@ class Pool:
                         other.is_behind = True
                 self._idle.append(session)
                 self._give_back(session)
+
+    @property
+    def has_spare_time(self) -> bool:
+        return not (self._queued or self._is_resting)
 
     def prepare(self, audience: Audience) -> None:
         with self._changed:

@@ -14,25 +14,51 @@ Counts = tuple[Array, Array]  # rows or places, and a count for each
 
 # Where more than one version in this many has a count, one for each is quicker to use.
 _DENSE_SHARE = 5
+_BYTE = 255
 
 
 @dataclass(frozen=True)
 class Postings:
     """How often each version holds something, whenever it held."""
 
-    places: Array | None  # rising. None if there is a count for every version.
+    places: Array  # rising
     counts: Array
+    # If it is common, a byte for every version. `places` are then those whose count needs more.
+    every: Array | None = None
+
+    @classmethod
+    def of(cls, places: Array, counts: Array, every: Array | None = None) -> Self:
+        narrow = np.min_scalar_type(int(counts.max(initial=0)))
+        return cls(places.astype(np.int32), counts.astype(narrow), every)
+
+    @classmethod
+    def of_sums(cls, sums: Array) -> Self:
+        """From a count for every version."""
+        if np.count_nonzero(sums) <= len(sums) // _DENSE_SHARE:
+            places = np.flatnonzero(sums > 0)
+            return cls.of(places, sums.take(places))
+        places, every = np.flatnonzero(sums > _BYTE), sums.astype(np.uint8)
+        every[places] = _BYTE
+        return cls.of(places, sums.take(places), every)
 
     @property
     def nbytes(self) -> int:
-        return self.counts.nbytes + (0 if self.places is None else self.places.nbytes)
+        return sum(each.nbytes for each in vars(self).values() if each is not None)
 
     @property
     def sparse(self) -> Counts:
-        if self.places is not None:
+        if self.every is None:
             return self.places, self.counts
-        places = np.flatnonzero(self.counts > 0)
-        return places, self.counts.take(places)
+        places = np.flatnonzero(self.every)
+        large = places.searchsorted(self.places)
+        return places, overlaid(self.every.take(places), large, self.counts)
+
+
+def overlaid(small: Array, at: Array, large: Array) -> Array:
+    if len(at):
+        small = small.astype(large.dtype)
+        small[at] = large
+    return small
 
 
 @dataclass(frozen=True)
@@ -48,15 +74,9 @@ class Numbering:
             read.append(part)
             size += len(part[0])
             if size > self._most_sorted:
-                every = Postings(None, _narrowed(self.sums(chain(read, unread))))
-                if np.count_nonzero(every.counts) > len(self.numbers) // _DENSE_SHARE:
-                    return every
-                places, counts = every.sparse
-                break
-        else:
-            rows, counts = read[0] if len(read) == 1 else joined(read, "i8", "i4")
-            places, counts = _merged(*self.spread(rows, counts))
-        return Postings(places.astype(np.int32), _narrowed(counts))
+                return Postings.of_sums(self.sums(chain(read, unread)))
+        rows, counts = read[0] if len(read) == 1 else joined(read, "i8", "i4")
+        return Postings.of(*_merged(*self.spread(rows, counts)))
 
     @property
     def _most_sorted(self) -> int:
@@ -142,7 +162,3 @@ def _merged(places: Array, counts: Array) -> Counts:
         return places, counts
     places, which = np.unique(places, return_inverse=True)
     return places, np.bincount(which, counts)
-
-
-def _narrowed(counts: Array) -> Array:
-    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))

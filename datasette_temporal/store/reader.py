@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,11 +33,14 @@ class Reader:
         time_limit_ms: float = math.inf,
         home: str = "",
         writes: Writes = "followed",
+        work_ahead: Callable[[Store], bool] = lambda store: False,
     ) -> None:
+        """`work_ahead` takes one step in spare time, and says whether there may be another."""
+
         def session() -> Session:
             return Session(connect(), declared, writes, self.turns, self.pool.close_idle)
 
-        self._home = home
+        self._home, self._work_ahead = home, work_ahead
         self.seconds = time_limit_ms / 1000
         self._caches = Caches(connect)
         self.turns = Turns()
@@ -91,8 +94,20 @@ class Reader:
                 yield store
 
     def _update(self, session: Session) -> None:
-        with self._view(session, None):
-            pass
+        with self._view(session, None) as store:
+            cache = store.cache
+        has_more = True
+        while has_more and self.pool.has_spare_time:
+            # A write drops what has been worked out, so any sign of one ends it.
+            with self._view(session, None) as store:
+                has_more = store.cache is cache and self._step_ahead(store)
+
+    def _step_ahead(self, store: Store) -> bool:
+        deadline = store.started + self.seconds * DERIVING_ALLOWANCE
+        patient = replace(store, deadline=deadline, must_stop=Lookout(self.turns, 0))
+        with suppress(OutOfTime), timeouts():
+            return self._work_ahead(patient.afresh())
+        return False
 
 
 @contextmanager

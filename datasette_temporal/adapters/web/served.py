@@ -44,6 +44,7 @@ class Served:
             db.ds.setting("sql_time_limit_ms"),
             f"{db.ds.urls.database(db.name)}/-/temporal",
             "followed" if db.is_mutable else "impossible",
+            _fetch_common_word,
         )
         self.file = Follower(db, self.settings.declared, self.reader.close)
         # What Datasette was last set up for, by lifecycle.keep_up.
@@ -139,6 +140,12 @@ class Served:
             return results
 
         return await self.file.use(announced)
+
+
+def _fetch_common_word(store: Store) -> bool:
+    from ...queries import common_words  # which start-up need not wait for
+
+    return common_words.fetch_next(store)
 
 
 def of(db: Any) -> Served:
