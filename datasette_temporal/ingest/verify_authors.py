@@ -15,7 +15,10 @@ _READ = {
     "commits (number integer primary key, author, subject)": """
         select number, null, null from commits where scope = :scope
     """,
-    "windows (version integer primary key, scope, key, successor, recorded_by, retracted_by)": """
+    # Without a type, the index of successors would not be used for a comparison with a version.
+    """windows (
+        version integer primary key, scope, key, successor integer, recorded_by, retracted_by
+    )""": """
         select version, scope, key, successor, recorded_by, retracted_by
         from windows where scope = :scope
     """,
