@@ -34,7 +34,7 @@ def of_trees(
     with repo.reader(markdown.MOST_BYTES) as read:
         for (_, parent), differences in zip(steps, trees, strict=True):
             # Few commits need the whole tree, which grows with the repository.
-            pages = cache(partial(_pages_at, repo, parent, path))
+            pages = partial(_pages_at, repo, parent, path)
             yield _edits(differences, moves_in(differences, read, pages))
 
 
@@ -54,6 +54,7 @@ def moves_in(
     added = {new.path: new for old, new in differences if is_page(new) and not is_page(old)}
     if not removed or not added:
         return {}
+    pages_before = cache(pages_before)
 
     def side(files: Mapping[str, Entry]) -> moves.Side:
         def texts(keys: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,8 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..db.driver import sqlite3
@@ -18,8 +20,10 @@ _BYTES_PER_PASSAGE = 300
 # Reading a body passes over its arrangement's ended placements, so their number is bounded.
 _ENDED_PER_PASSAGE, _ENDED_BESIDES = 2, 100
 
+# Apart, since Python is slow to bind None.
+_HEAD = "insert into passage_texts values (?, ?, ?, ?, ?, null, ?, null, ?)"
+_BODY = "insert into passage_texts (passage, body, body_forms) values (?, ?, ?)"
 _WRITES = {
-    "text": "insert into passage_texts values (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     "passage": "insert into passages values (?, ?, null)",
     "content": "insert into contents values (?, ?, ?, ?, ?)",
     "placement": "insert into placements values (?, ?, ?, null, ?)",
@@ -36,9 +40,6 @@ class Head(NamedTuple):
     key: str
     frontmatter: str  # JSON
     header: str
-
-
-_NO_HEAD = (None,) * len(Head._fields)
 
 
 class Content(NamedTuple):
@@ -88,6 +89,7 @@ class Texts:
         self._conn = conn
         (last,) = conn.execute("select coalesce(max(passage), 0) from passages").fetchone()
         self._next = last + 1
+        self._texts: list[tuple[str, tuple[object, ...]]] = []  # each row, after its statement
         self._rows: dict[str, list[Any]] = {kind: [] for kind in _WRITES}
         self._unindexed = Unindexed(self._next, [])
         self._standing: dict[int, _Standing] = {}  # by version, oldest first
@@ -100,8 +102,8 @@ class Texts:
         if content.head != page.head:
             ended += [page.head_number] if page.head else []
             title, key, _, header = page.head = content.head
-            forms = words.extra_forms(title), None, words.extra_forms(f"{key}\n{header}")
-            page.head_number = self._new(version, *content.head, None, *forms)
+            forms = words.extra_forms(title), words.extra_forms(f"{key}\n{header}")
+            page.head_number = self._new(version, _HEAD, *content.head, *forms)
         if content.body != page.body:
             ended += self._edit(page, version, follows, content.body)
         self._rows["passage ends"] += ((follows, number) for number in ended)
@@ -120,6 +122,10 @@ class Texts:
         self._rows["passage ends"] += ((version, n) for n in (page.head_number, *page.numbers))
 
     def flush(self) -> Unindexed:
+        # In order of number, which fills the table's pages.
+        for statement, run in groupby(self._texts, itemgetter(0)):
+            self._conn.executemany(statement, map(itemgetter(1), run))
+        self._texts.clear()
         for kind, rows in self._rows.items():
             self._conn.executemany(_WRITES[kind], rows)
             rows.clear()
@@ -129,9 +135,9 @@ class Texts:
         unindexed, self._unindexed = self._unindexed, Unindexed(self._next, [])
         return unindexed
 
-    def _new(self, version: int, *columns: str | None) -> int:
+    def _new(self, version: int, statement: str, *columns: str) -> int:
         number, self._next = self._next, self._next + 1
-        self._rows["text"].append((number, *columns))
+        self._texts.append((statement, (number, *columns)))
         self._rows["passage"].append((number, version))
         return number
 
@@ -149,8 +155,7 @@ class Texts:
             if moved := loose.get(text := texts[at]):
                 numbers[at] = moved.popleft()
             else:
-                forms = None, words.extra_forms(text), None
-                numbers[at] = self._new(version, *_NO_HEAD, text, *forms)
+                numbers[at] = self._new(version, _BODY, text, words.extra_forms(text))
         self._rows["placement ends"] += (
             (follows, page.arrangement, page.places[at]) for at in lifted
         )
