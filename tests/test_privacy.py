@@ -204,3 +204,9 @@ async def test_a_file_that_becomes_a_store_while_served_is_protected(tmp_path):
     assert [
         (await site.get(path)).status_code for path in ("/users.json", "/-/query?sql=select+1")
     ] == [403, 403]
+
+
+async def test_a_copy_promises_no_author_that_it_left_out(memory, tmp_path):
+    assert "owner only" in (await Site(memory.path).rows("snapshot"))[0]["author"]
+    temporal("import", memory.path, tmp_path / "copy.db")
+    assert not (await Site(tmp_path / "copy.db").rows("snapshot"))[0].get("author")

@@ -14,6 +14,7 @@ Archived = Literal["as_of", "exclude", "include"]
 Row = TypeVar("Row")
 
 DEFAULT_SCOPE = "default"
+WITHHELD = "(shown to the owner only)"  # what a visitor gets in place of a private name
 # A note on a source begins with this while its import is unfinished. Stores hold it: keep it as is.
 NOT_UTF8 = "it is not valid UTF-8, so some bytes were replaced; save it as UTF-8"
 UNFINISHED = "Unfinished import:"

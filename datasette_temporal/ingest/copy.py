@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.errors import TemporalError
 from ..core.instants import now_us
-from ..core.model import Audience
+from ..core.model import WITHHELD, Audience
 from ..db import files, sql
 from ..db.driver import sqlite3
 from ..db.progress import working
@@ -180,10 +180,11 @@ def _name_authors(store: Store, copy: sqlite3.Connection) -> None:
         named = "insert into commits (scope, at, author) values (?, 0, ?)"
         return copy.execute(named, [scope, author]).lastrowid
 
-    for version, scope, author in store.conn.execute("""
+    written = """
         select n.new, w.scope, d.author from numbers n cross join windows w on w.version = n.old
-        cross join documents d on d.version = n.old where d.author is not null
-    """):
+        cross join documents d on d.version = n.old where d.author != ?
+    """
+    for version, scope, author in store.conn.execute(written, [WITHHELD]):
         recorded = "update windows set recorded_by = ? where version = ?"
         copy.execute(recorded, [commit_of(scope, author), version])
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from ...core.model import WITHHELD
 from ...db.driver import sqlite3
 from ...db.sql import column_names, table_names
 from ...text import entities
@@ -167,7 +168,7 @@ _DOCUMENTS = f"""
         case frontmatter when '{{}}' then '' else frontmatter end as header,
         temporal_authority(path, frontmatter, tier, pinned) as authority,
         case when json_extract(written, '$.last_modified_by') is null then null
-            when not {SEES_PRIVATE}() then '(shown to the owner only)'
+            when not {SEES_PRIVATE}() then '{WITHHELD}'
             else cast(coalesce(
                 json_extract(written, '$.last_modified_by.name'),
                 json_extract(written, '$.last_modified_by')
