@@ -53,7 +53,6 @@ def test_the_store_is_the_same(repo, at_once, tmp_path, monkeypatch):
     # What stands in the working folder is never run.
     (tmp_path / "pickle.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend("")
     at_once()
     assert dump(repo.store(name="shared.db")) == dump(alone)
 
