@@ -69,6 +69,10 @@ def ai_memory(path, rows):
         memory.sql("update pages set supersedes = ? where id = ?", ids[number], ids.get(successor))
 
 
+def folded(*arguments):
+    return changes.folded(*arguments, "", changes.changes(*arguments))
+
+
 def every_row(question, *arguments):
     rows, token = [], ""
     while token is not None:
@@ -96,7 +100,7 @@ def assert_law(store, only, start, end):
     assert state == held(end)
 
     counted = Counter()
-    for row in every_row(changes.folded, store, start, end, only):
+    for row in every_row(folded, store, start, end, only):
         counts = row.counts if isinstance(row, changes.Bulk) else {row.change: 1}
         counted.update({(row.at_us, change): count for change, count in counts.items()})
     assert counted == Counter((change.at_us, change.change) for change in listed)

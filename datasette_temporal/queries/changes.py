@@ -3,9 +3,10 @@
 Take a snapshot and, change by change, remove `old` and add `new`: that gives the later snapshot.
 """
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal
 
 from ..core.errors import TemporalError
@@ -53,29 +54,38 @@ def changes(
 
 
 def folded(
-    store: Store, start: int, end: int, only: Filter, paging: Paging, author: str = ""
+    store: Store,
+    start: int,
+    end: int,
+    only: Filter,
+    paging: Paging,
+    author: str,
+    listed: Listing[Change],
 ) -> Listing[Change | Bulk]:
-    """As `changes`, with a bulk edit as one row unless its instant alone was asked for."""
+    """Go on from `changes`. A bulk edit is one row, unless its instant alone was asked for."""
     if end - start <= 1:
-        listing = changes(store, start, end, only, paging, author)
-        return Listing(list(listing.rows), listing.next)
+        return Listing(list(listed.rows), listed.next)
     events = _Events(store, start, end, only, author)
+    loaded = {change.position: change for change in listed.rows}
     position = paging.position(start, FAR_US, 1)
-    found: list[Change | Bulk] = []
-    while len(found) < paging.limit:
-        wanted = paging.limit - len(found) + FOLD_ABOVE + 1
-        rows = events.after(position, wanted)
-        for at, group in groupby(rows, key=lambda row: row[0]):
-            together = list(group)
-            if len(found) >= paging.limit:
-                return Listing(found, token(position))
-            if len(rows) == wanted and at == rows[-1][0] and len(together) <= FOLD_ABOVE:
-                break  # this instant may have more changes than were fetched
-            found += [events.bulk(at)] if len(together) > FOLD_ABOVE else _load(store, together)
+    rows: list[Any] = list(loaded)
+    may_go_on = listed.next is not None
+    found: list[Any] = []
+    while rows and len(found) < paging.limit:
+        at = rows[0][0]
+        together = rows[: bisect_right(rows, at, key=itemgetter(0))]
+        if len(together) > FOLD_ABOVE or len(together) < len(rows) or not may_go_on:
+            found += [events.bulk(at)] if len(together) > FOLD_ABOVE else together
             position = (at, FAR_US, 1)
-        if len(rows) < wanted:
-            return Listing(found, None)
-    return Listing(found, token(position) if events.after(position, 1) else None)
+        # The last instant may have more changes than were fetched.
+        if not (rows := rows[len(together) :]) and may_go_on:
+            wanted = max(paging.limit - len(found), 0) + FOLD_ABOVE + 1
+            rows = events.after(position, wanted)
+            may_go_on = len(rows) == wanted
+    fresh = [row for row in found if not isinstance(row, Bulk) and row[:3] not in loaded]
+    loaded |= {change.position: change for change in _load(store, fresh)}
+    shown = [row if isinstance(row, Bulk) else loaded[row[:3]] for row in found]
+    return Listing(shown, token(position) if rows else None)
 
 
 class _Events:

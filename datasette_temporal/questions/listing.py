@@ -160,6 +160,7 @@ def folded(
         Filter.of(store, values["entity"], values["prefix"]),
         Paging(values["limit"], values["next"] or ""),
         values["author"],
+        Listing([row.found for row in result.rows], result.next),
     )
 
 
