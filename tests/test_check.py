@@ -1,7 +1,10 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
+
+from datasette_temporal.queries import check
 
 from .builders import AiMemory, Mnemo
 from .support import Site, day, execute, pick, script, temporal
@@ -117,3 +120,23 @@ async def test_junk_and_a_lost_predecessor_in_ai_memory(tmp_path):
     for path in (memory.path, tmp_path / "copy.db"):
         assert await Site(path).keys("wombat") == ["b"]
         assert junk in (await Site(path).json())["warnings"][0]
+
+
+async def test_a_large_store_is_given_only_the_checks_that_fit(demo_store, monkeypatch):
+    costs = {"overlapping_windows": 1e9, "fork": 1e9}
+    rules = [replace(rule, us_per_version=costs.get(rule.kind, 0)) for rule in check.RULES]
+    monkeypatch.setattr(check, "RULES", rules)
+    report = await Site(demo_store).json("check")
+    assert report["unfinished"] == list(costs)
+    assert "overlapping_windows, fork" in report["covered"]
+    assert "datasette temporal check DB" in report["covered"]
+    assert json.loads(temporal("check", demo_store, "--json"))["unfinished"] == []
+
+
+async def test_a_visitor_cannot_tell_from_a_check_that_a_scope_is_restricted(repo, tmp_path):
+    repo.commit(day(1), {"a.md": "text"})
+    alone, both = tmp_path / "alone.db", tmp_path / "both.db"
+    for store, scope in ((alone, "open"), (both, "open"), (both, "closed")):
+        temporal("import", repo.path, store, "--scope", scope)
+    execute(both, "update scopes set restricted = 1 where name = 'closed'")
+    assert await Site(both).json("check") == await Site(alone).json("check")

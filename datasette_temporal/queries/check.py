@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core.errors import OutOfTime
-from ..core.instants import FAR_US
+from ..core.instants import FAR_US, SECOND_US
 from ..core.windows import chain_order
 from ..db.driver import sqlite3
 from ..store.state import INDEX_REMEDY, Store, timeouts
@@ -22,6 +22,8 @@ _INDEX_RULE = "fts_out_of_step"
 # These read every text. Under a time limit they are made only on a store of this many words.
 _SLOW_RULES = (_HASH_RULE, _FIELDS_RULE, "packed", _INDEX_RULE)
 MOST_WORDS_READ = 100_000
+# The others are chosen by what they usually cost, to take no more of the time limit than this.
+_SHARE_OF_THE_LIMIT = 0.5
 
 Index = Literal["compared", "rows_only", "none", "damaged", "unfinished"]
 _INDEX_SENTENCES: dict[Index, str] = {
@@ -48,7 +50,7 @@ class Report:
     unfinished: list[str]  # the kinds that were left out, or that the time limit cut off
     scopes: list[str]  # those that were checked
     versions: int
-    open_scopes_only: bool  # the asker would not be shown a restricted scope
+    open_scopes_only: bool  # the asker would not be shown a restricted scope, if there were one
     index: Index
     covered: str  # all of that, in sentences
 
@@ -61,6 +63,7 @@ class _Rule:
     # Ids, where {where} narrows `windows w`; or a function that takes that condition.
     find: str | Callable[[Store, str], list[str]]
     per_chain: bool = True
+    us_per_version: float = 0  # on a native store and a modest machine
 
 
 def _cycles(store: Store, where: str) -> list[str]:
@@ -92,6 +95,7 @@ RULES = (
         "A window ends before it starts.",
         "The version holds at no instant, so snapshots and search never show it.",
         "select id from windows w where {where} and valid_to < valid_from",
+        us_per_version=0.1,
     ),
     _Rule(
         "wrongly_open",
@@ -103,6 +107,7 @@ RULES = (
             or exists (select 1 from retired r where r.version = w.version)
         )
         """,
+        us_per_version=0.15,
     ),
     _Rule(
         "overlapping_windows",
@@ -118,6 +123,7 @@ RULES = (
             window by_time as (partition by chain order by {chain_order("w")})
         ) where earlier_end > valid_from or next_start < coalesce(valid_to, {FAR_US})
         """,
+        us_per_version=2.1,
     ),
     _Rule(
         "gap_before_successor",
@@ -127,6 +133,7 @@ RULES = (
         select w.id from windows w cross join windows n on n.version = w.successor
         where {where} and n.valid_from > max(w.valid_from, w.valid_to)
         """,
+        us_per_version=0.4,
     ),
     _Rule(
         "dangling_pointer",
@@ -140,6 +147,7 @@ RULES = (
             or exists (select 1 from dangling d where d.version = w.version)
         )
         """,
+        us_per_version=0.35,
     ),
     _Rule(
         "fork",
@@ -152,12 +160,14 @@ RULES = (
         select named.id from forks f join windows w on w.version = f.version
         join windows named on named.version in (f.version, f.other, w.successor) where {where}
         """,
+        us_per_version=0.15,
     ),
     _Rule(
         "cycle",
         "Successor pointers lead round in a circle.",
         "The chain has no true last version; it is listed in time order.",
         _cycles,
+        us_per_version=0.05,
     ),
     _Rule(
         "unreadable_time",
@@ -170,6 +180,7 @@ RULES = (
         select id from windows w where {where} and 'text' in (typeof(valid_from), typeof(valid_to))
         """,
         per_chain=False,
+        us_per_version=0.1,
     ),
     _Rule(
         "unnamed_row",
@@ -190,6 +201,7 @@ RULES = (
         where {where} and (l.valid_from is not w.valid_from or l.valid_to is not w.valid_to)
         """,
         per_chain=False,
+        us_per_version=1.4,
     ),
     _Rule(
         "totals",
@@ -197,6 +209,7 @@ RULES = (
         "Snapshot totals and ranking can be wrong. A copy made with import is counted afresh.",
         index_check.miscounted_scopes,
         per_chain=False,
+        us_per_version=0.55,
     ),
     _Rule(
         _HASH_RULE,
@@ -255,7 +268,7 @@ def check(store: Store) -> Report:
             "For all of them, run: datasette temporal check DB"
         )
     covered = " ".join(filter(None, sentences))
-    return Report(findings, unfinished, scopes, versions, not store.sees_everything, index, covered)
+    return Report(findings, unfinished, scopes, versions, not store.is_for_owner, index, covered)
 
 
 def _affordable(store: Store) -> list[_Rule]:
@@ -265,7 +278,14 @@ def _affordable(store: Store) -> list[_Rule]:
     is_small = store.value(lengths, most=MOST_WORDS_READ) <= MOST_WORDS_READ
     layout = store.layout
     has_nothing_to_read = not (layout.keeps_tables or (layout.fts and not layout.fts.is_temporary))
-    return [r for r in RULES if is_small or has_nothing_to_read or r.kind not in _SLOW_RULES]
+    versions = sum(scope.versions for scope in store.visible_scopes)
+    left_us, chosen = (store.deadline - store.started) * SECOND_US * _SHARE_OF_THE_LIMIT, []
+    for rule in RULES:
+        cost_us = rule.us_per_version * versions
+        if cost_us <= left_us and (is_small or has_nothing_to_read or rule.kind not in _SLOW_RULES):
+            chosen.append(rule)
+            left_us -= cost_us
+    return chosen
 
 
 def _damage(store: Store, rule: _Rule, error: Exception) -> Finding:
@@ -300,7 +320,7 @@ def _extent(store: Store, scopes: list[str], versions: int) -> str:
     ]
     if others := len(store.visible_scopes) - len(scopes):
         sentences.append(f"It leaves out {count(others, 'other scope')}.")
-    if not store.sees_everything:
+    if not store.is_for_owner:
         sentences.append("Only open scopes were checked; the owner's check covers any others.")
     return " ".join(sentences)
 

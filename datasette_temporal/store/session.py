@@ -235,6 +235,7 @@ class Session:
                 layout,
                 visible,
                 visible,
+                is_for_owner=self._is_owner(),
                 sees_everything=self._is_owner() or not (layout.private or self.has_restricted),
                 has_index=bool(layout.fts) and not is_behind,
                 home=home,

@@ -33,7 +33,8 @@ class Store:
     layout: Layout
     scopes: list[Scope]  # those that the asker chose
     visible_scopes: list[Scope]
-    sees_everything: bool  # False whenever something could be hidden, whether or not it is
+    is_for_owner: bool
+    sees_everything: bool  # for a visitor it shows that nothing is restricted, so no answer says it
     has_index: bool  # and it is not visibly out of step
     home: str  # the path of its pages
     now_us: int  # one present for all that is asked of it
