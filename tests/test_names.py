@@ -80,3 +80,14 @@ async def test_an_import_continues_the_scope_that_looks_the_same(repo):
     for form in FORMS:
         store = repo.store("--scope", normalize(form, SCOPE))
     assert (await Site(store).json())["scopes"] == [SCOPE]
+
+
+async def test_a_suggestion_takes_what_is_typed_literally(repo):
+    repo.commit(day(1), dict.fromkeys(["a_b.md", "axb.md", "5%/x.md", "50/x.md", "É_B.md"], "x"))
+    site = Site(repo.store())
+    for typed, kind, expected in [
+        ("_b", "page", ["a_b.md", "É_B.md"]),
+        ("é_b", "page", ["É_B.md"]),
+        ("5%", "folder", ["5%/"]),
+    ]:
+        assert pick((await site.json("suggest", q=typed, kind=kind))["rows"], "name") == expected

@@ -1,15 +1,19 @@
 """The entities that an instant has, most used first. A count is that of the entity's snapshot."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 
+from ..core.arrays import Array, look_up, np
 from ..core.instants import FAR_US
 from ..core.model import Absence, Listing
-from ..store.state import Store
+from ..store import arrays
+from ..store.state import Store, off_the_clock
 from ..text import entities, fts_query
 from . import visibility
 from .paging import Paging
 
 _SELECTIVE_LENGTH = 3
+_BYTES_PER_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,47 @@ def entity_counts(
 ) -> Listing[EntityCount]:
     count, _, name = paging.token.partition("_")
     (below,) = Paging(paging.limit, count or paging.token).position(FAR_US)
-    rows = store.rows(
-        f"""
-        select name, count(*) as links
-        from {_linked(containing)} and {visibility.Lens(as_of).visible(store)}
-        group by name having (-links, name) > (-:below, :name)
-        order by links desc, name limit :limit
-        """,
-        as_of=as_of,
-        text=entities.normalize(fts_query.checked_length(containing)),
-        below=below,
-        name=name,
-        limit=paging.limit + 1,
-    )
-    return paging.listing([EntityCount(*row) for row in rows], lambda row: (row.count, row.name))
+    links = _links(store, entities.normalize(fts_query.checked_length(containing)))
+    is_shown = visibility.Lens(as_of).shows(store).take(links.places)
+    counts = np.add.reduceat(is_shown, links.starts, dtype=np.int64)
+    is_later = np.arange(len(counts)) >= bisect_right(links.names, name)
+    left = np.flatnonzero((counts > 0) & ((counts < below) | (counts == below) & is_later))
+    most_used = left[np.argsort(-counts[left], kind="stable")][: paging.limit + 1]
+    rows = [EntityCount(links.names[at], int(counts[at])) for at in most_used]
+    return paging.listing(rows, lambda row: (row.count, row.name))
+
+
+@dataclass(frozen=True)
+class _Links:
+    names: list[str]  # in order
+    starts: Array  # of each name's stretch of `places`, which is never empty
+    places: Array  # of the versions that have it
+
+    @property
+    def nbytes(self) -> int:
+        return self.places.nbytes + _BYTES_PER_NAME * len(self.names)
+
+
+def _links(store: Store, containing: str) -> _Links:
+    def load() -> _Links:
+        rows = store.conn.execute(
+            """
+            select name, cast(group_concat(version, ' ') as blob)
+            from entities cross join entity_links using (entity)
+            where instr(name, ?) group by name order by name
+            """,
+            [containing],
+        ).fetchall()
+        numbers = np.fromstring(b" ".join(row[1] for row in rows), np.int64, sep=" ")
+        owners = np.repeat(np.arange(len(rows)), [row[1].count(b" ") + 1 for row in rows])
+        places, is_there = look_up(arrays.versions(store).numbers, numbers)
+        owners = owners[is_there]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        names = [rows[at][0] for at in owners[starts]]
+        return _Links(names, starts, places[is_there].astype(np.int32))
+
+    with off_the_clock(store):
+        return store.cache.recent(("links by name", containing), load)
 
 
 def _linked(containing: str) -> str:

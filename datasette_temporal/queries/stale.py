@@ -65,11 +65,14 @@ def _citations(resolver: Resolver, only: Filter, paging: Paging) -> Iterator[tup
 
 
 def _removed(store: Store, as_of: int) -> list[int]:
-    """Chains that had ended by then. Some have come back, which following a link will show."""
+    """Chains that had ended by then, less those that had plainly come back."""
     return store.column(
         """
-        select distinct chain from windows not indexed
-        where ending in ('retracted', 'decayed') and valid_to <= :as_of
+        select distinct chain from windows w not indexed
+        where ending in ('retracted', 'decayed') and valid_to <= :as_of and (
+            select +valid_from > w.valid_from and +valid_from <= :as_of from windows
+            where chain = w.chain and version > w.version order by version limit 1
+        ) is not true
         """,
         as_of=as_of,
     )

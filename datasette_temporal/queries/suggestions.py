@@ -1,7 +1,8 @@
 """Names on record, at any instant, that contain what has been typed so far."""
 
 import heapq
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,8 @@ from ..store.state import Store
 from ..text import names
 
 Kind = Literal["page", "folder", "entity"]
+
+_LONGEST_PATTERN = 200
 
 
 @dataclass(frozen=True)
@@ -21,35 +24,47 @@ def suggestions(store: Store, kind: Kind, typed: str, count: int) -> list[Sugges
     """Those that begin with it come first, in any folder, and then the shortest."""
     wanted = _folded(typed if kind == "entity" else names.tidy_path(typed))
 
-    def order(each: Suggestion) -> tuple[bool, int, str]:
-        text = _folded(each.title or each.name)
-        return f"/{wanted}" not in f"/{text}", len(text), each.name
-
-    offered = store.in_time(set(_offered(store, kind, wanted)))
-    fitting = (each for each in offered if wanted in _folded(f"{each.name}\n{each.title or ''}"))
-    return heapq.nsmallest(count, fitting, order)
+    if kind != "entity" and store.layout.keys_are_ids:
+        titles = _titles(store, wanted) if kind == "page" else {}
+        shown = {name: _folded(title or name) for name, title in titles.items()}
+    else:
+        titles, found = {}, _names(store, kind, wanted)
+        shown = {name: text for name in found if wanted in (text := _folded(name))}
+    store.check_time()
+    inside = f"/{wanted}"
+    ordered = (
+        (inside not in text and not text.startswith(wanted), len(text), name)
+        for name, text in shown.items()
+    )
+    return [Suggestion(name, titles.get(name)) for *_, name in heapq.nsmallest(count, ordered)]
 
 
 def _folded(name: str) -> str:
-    return names.composed(name.lower())
+    return name.lower() if name.isascii() else names.composed(name.lower())
 
 
-def _offered(store: Store, kind: Kind, wanted: str) -> Iterator[Suggestion]:
-    def rows(columns: str, source: str, text: str) -> list[tuple[str, ...]]:
-        # SQLite folds the case of ASCII alone, so any other name is looked at in Python.
-        may_fit = f"instr(lower({text}), :wanted) or length({text}) != length(cast({text} as blob))"
-        return store.rows(
-            f"select distinct {columns} from {source} where {store.in_scope('w')} and ({may_fit})",
-            wanted=wanted,
-        )
-
+def _names(store: Store, kind: Kind, wanted: str) -> Iterable[str]:
     if kind == "entity":
-        yield from (Suggestion(name) for (name,) in rows("name", "entities w", "name"))
-    elif not store.layout.keys_are_ids:
-        for _, key in rows("stem, key", "windows w", "key"):
-            folders = (key[: at + 1] for at, letter in enumerate(key) if letter == "/")
-            yield from map(Suggestion, [key] if kind == "page" else folders)
-    elif kind == "page":
-        memories = "windows w cross join documents using (version)"
-        for key, title in rows("key, title", memories, "key || char(10) || title"):
-            yield Suggestion(key, " ".join(title.split()))
+        return _offered(store, wanted, "name", "name", "entities w")
+    keys = _offered(store, wanted, "key", "stem, key", "windows w")
+    if kind == "page":
+        return keys
+    inmost = {key[: key.rfind("/") + 1] for key in keys}
+    return {path[: at + 1] for path in inmost for at, letter in enumerate(path) if letter == "/"}
+
+
+def _titles(store: Store, wanted: str) -> dict[str, str]:
+    memories = "windows w cross join documents using (version)"
+    lines = _offered(store, wanted, "key || char(10) || title", "key, title", memories)
+    parts = (line.partition("\n") for line in lines)
+    titled = ((key, " ".join(title.split())) for key, _, title in parts)
+    return {key: title for key, title in titled if wanted in _folded(f"{key}\n{title}")}
+
+
+def _offered(store: Store, wanted: str, text: str, columns: str, source: str) -> list[str]:
+    """Each text that may contain `wanted`. As JSON they cross five times faster than as rows."""
+    # SQLite folds the case of ASCII alone, so any other name is looked at in Python.
+    may_fit = f"{text} like :pattern or length({text}) != length(cast({text} as blob))"
+    fitting = f"select distinct {columns} from {source} where {store.in_scope('w')} and ({may_fit})"
+    listed = f"select json_group_array({text}) from ({fitting})"
+    return json.loads(store.value(listed, pattern=f"%{wanted[:_LONGEST_PATTERN]}%"))
