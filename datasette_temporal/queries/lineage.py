@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from ..core.windows import chain_order
@@ -99,6 +99,15 @@ class Lineage:
         assert self._walk
         starts = list(accumulate(map(len, self._walk.passages), initial=0))
         return [bisect_right(starts, offset) - 1 for offset in offsets]
+
+    def reach(self, position: int, characters: int) -> int:
+        """How many passages, on either side of one in that target, it takes to hold so many."""
+        assert self._walk
+        passages, most = self._walk.passages, 0
+        for side in (range(position - 1, -1, -1), range(position + 1, len(passages))):
+            lengths = accumulate(len(passages[at]) for at in side)
+            most = max(most, 1 + sum(1 for _ in takewhile(characters.__ge__, lengths)))
+        return most
 
     def at_the_same_instant(self, link: Link, forwards: bool, most: int) -> list[Link] | None:
         """Other pages' versions that began as it ended, or the reverse. None if there are more."""

@@ -16,8 +16,6 @@ from .lineage import Lineage, Link, Step
 
 _MOST_OTHER_PAGES = 1000
 _CLUES = 8
-# The most passages in a list that is short enough to be followed whole.
-_LIST_REACH = LONG_BLOCK_CHARS // len("- a\n\n")
 _FEWEST_WORDS_TO_LEAVE_A_PAGE = 3
 
 
@@ -71,15 +69,20 @@ class Text:
             found.append(replace(each, text=text, start=at))
         return found
 
-    def is_touched(self, step: Step, position: int | None) -> bool:
+    def is_touched(self, step: Step, position: int | None, lineage: Lineage) -> bool:
         passages = step.left + step.came
         if any(part in passage for passage in passages for part in self._parts):
             return True
-        can_grow = not self.by_item and any(each.can_grow for each in self.pieces)
-        return can_grow and any(
-            begins_with_item(passage) and (position is None or abs(at - position) <= _LIST_REACH)
-            for passage, at in zip(passages, step.left_at + step.came_at, strict=True)
-        )
+        if self.by_item or not any(each.can_grow for each in self.pieces):
+            return False
+        edits = zip(passages, step.left_at + step.came_at, strict=True)
+        items = [at for passage, at in edits if begins_with_item(passage)]
+        if not items or position is None or len(self.pieces) > 1:
+            return bool(items)
+        # A list that reaches further is too long to be followed whole, with the edit or without.
+        longest = 2 * LONG_BLOCK_CHARS + len(self.whole.text) + sum(map(len, step.came))
+        reach = lineage.reach(step.shifted(position), longest) + len(passages)
+        return any(abs(at - position) <= reach for at in items)
 
     def may_be_in(self, text: str) -> bool:
         text = text.casefold()
@@ -138,7 +141,8 @@ class Trail:
     def across(
         self, last: Sighting, step: Step, forwards: bool, known: set[tuple[str, ...]]
     ) -> Sighting | None:
-        if not last.text.is_touched(step, last.section[1] if last.section else None):
+        position = last.section[1] if last.section else None
+        if not last.text.is_touched(step, position, self.lineage):
             alone = self._left_alone(last, step)
             # Under something else, the same words may be those of another rule.
             if alone.text.stands_as(last.text) or not alone.text.reads_as(last.text):
