@@ -94,7 +94,8 @@ RULES = (
         "inverted_window",
         "A window ends before it starts.",
         "The version holds at no instant, so snapshots and search never show it.",
-        "select id from windows w where {where} and valid_to < valid_from",
+        # Without coalesce(), SQLite goes by the index of ends, which is eight times slower.
+        "select id from windows w where {where} and coalesce(valid_to, valid_from) < valid_from",
         us_per_version=0.1,
     ),
     _Rule(
