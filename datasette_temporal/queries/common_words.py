@@ -30,7 +30,7 @@ def fetch_next(store: Store) -> bool:
 
 
 def _rarest_first(store: Store) -> list[str]:
-    numbers = arrays.versions(store).numbers
+    numbers = arrays.versions(arrays.ready(store)).numbers
     if store.value("select 1 from packed_stems"):
         return []
     sample = numbers[:: len(numbers) // _SAMPLED_VERSIONS + 1].tolist()

@@ -40,6 +40,10 @@ class Follower:
         self._looking, self._reopening = asyncio.Lock(), asyncio.Lock()
         self._in_hand: set[asyncio.Future[Any]] = set()
 
+    @property
+    def size(self) -> int:
+        return self._stamp.main.size if self._stamp.main else 0
+
     async def use(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """A thread goes on when its request is cancelled, so reopening waits for the task."""
         visits.note_use(self.db)

@@ -15,7 +15,7 @@ from datasette.utils import add_cors_headers, error_body
 
 from ...core.errors import Missing, OutOfTime, TemporalError
 from ...core.model import Audience
-from ...core.records import as_json
+from ...core.records import as_json, public_fields
 from ...core.zones import parse_zone
 from ...questions import ROUTES, Event, NeedsChoice, Question, Questions, reading
 from ...questions.one_page import Linked
@@ -122,7 +122,8 @@ def _status(error: TemporalError) -> int:
 class _Json(_Call):
     async def answer(self) -> Any:
         def as_text(store: Store, question: Question[..., Any], values: Any) -> str:
-            return json.dumps({"ok": True, **as_json(question.answer(store, values))})
+            fields = public_fields(question.answer(store, values))
+            return json.dumps({"ok": True, **fields}, default=public_fields)
 
         return Response(await self.ask(as_text), content_type="application/json; charset=utf-8")
 

@@ -27,6 +27,7 @@ from .following import Follower
 Result = TypeVar("Result")
 
 PAGE_PATIENCE_SECONDS = 2.0
+_LARGE_BYTES = 100_000_000
 # A read of derived tables may wait, which must hold neither Datasette's threads nor asyncio's.
 _WAITING_THREADS = ThreadPoolExecutor(32, "temporal")
 
@@ -104,8 +105,11 @@ class Served:
         return reading.result()
 
     def prepare(self) -> None:
-        """Begin deriving, in the background, for those who can ask."""
-        if self.layout and (self.file.contents.has_restricted or not self.layout.keeps_tables):
+        """Begin deriving, or loading a large store's arrays, for those who can ask."""
+        if not self.layout:
+            return
+        is_derived = self.file.contents.has_restricted or not self.layout.keeps_tables
+        if is_derived or self.file.size > _LARGE_BYTES:
             for actor in ({"id": "root"}, None):
                 self.reader.pool.prepare(self.audience(actor))
 
