@@ -29,7 +29,7 @@ def keep_up(conn: sqlite3.Connection) -> None:
         ).fetchone() or (0, 0, 0)
         if last > chosen * _GROWTH_FOR_WORDS:
             conn.execute("delete from packed_extent")
-            packing_words.count_all(conn, reach)
+            packing_words.count_all(conn, reach, last)
             conn.execute("insert into packed_extent values (?, ?, ?)", [last, last, last_version])
         elif last_version > counted_version:
             packing_words.count_new(conn, counted + 1, counted_version + 1)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from ..core.arrays import np
+from ..core.arrays import joined, np
 from ..db import columns, sql
 from ..db.driver import sqlite3
 from ..layouts.native import INDEXED_COLUMNS
@@ -24,17 +24,36 @@ _MOST_IN_A_PART = 1 << 16
 _SMALL_PART_BYTES = 4000
 _KEYS = {"packed_counts": "term", "packed_stems": "stem"}
 
+_STEMS = """
+    select s.term, json_group_array(l.term), sum(l.passages) as size
+    from stems s cross join listed l on l.rowid = s.doc group by s.term
+"""
+_OF_TERMS = "json_each(:terms) cross join instances i where i.term = value"
+_IS_PACKED = "exists (select 1 from packed_counts where term = {})"
+# The passages of the versions from :first on, each with the first and last of those that has it.
+_REACHING = """(
+    select passage, min(version) as first, max(version) as last from (
+        select head as passage, version from contents where version >= :first
+        union all
+        select p.passage, c.version from contents c cross join placements p using (arrangement)
+        where c.version >= :first
+            and c.version between p.first_version and coalesce(p.last_version, c.version)
+    ) group by passage order by passage
+)"""
 
-def count_all(conn: sqlite3.Connection, reach_table: str) -> None:
-    numbers, chains = columns.select(conn, ["version", "chain"], "windows not indexed")
-    reach = Reach.of(numbers, chains, blocks.REACH.parts(conn, reach_table))
-    with _stems(conn, "main, passages_fts") as stems:
-        for stem, terms in stems:
-            if (passages := sum(terms.values())) >= _FEWEST_PASSAGES:
-                common = [term for term in terms if terms[term] > len(reach.rows) // _COMMON_SHARE]
-                found = _count(conn, reach, terms, common, 0)
-                if len(found[0]) <= passages * _MOST_VERSIONS_PER_PASSAGE:
-                    _append(conn, "packed_stems", stem, found)
+
+def count_all(conn: sqlite3.Connection, reach_table: str, last_passage: int) -> None:
+    with _vocabulary(conn, "main, passages_fts"):
+        # First, since reading a common term from the index takes the most memory.
+        common = "select term from listed where passages > ?"
+        _pack_terms(conn, conn.execute(common, [last_passage // _COMMON_SHARE]), 0)
+        windows = ((part[0], part[-1]) for part in blocks.WINDOWS.parts(conn, "windows"))
+        numbers, chains = joined(windows, "i8", "i8")
+        reach = Reach.of(numbers, chains, blocks.REACH.parts(conn, reach_table))
+        for stem, terms, passages in conn.execute(f"{_STEMS} having size >= ?", [_FEWEST_PASSAGES]):
+            found = _by_version(reach, _packed_or_read(conn, terms))
+            if len(found[0]) <= passages * _MOST_VERSIONS_PER_PASSAGE:
+                _append(conn, "packed_stems", stem, found)
 
 
 def count_new(conn: sqlite3.Connection, first_passage: int, first_version: int) -> None:
@@ -51,55 +70,47 @@ def count_new(conn: sqlite3.Connection, first_passage: int, first_version: int) 
             """,
             [json.dumps(reach.rows.tolist())],
         )
-        with _stems(conn, "temp, reaching") as stems:
-            for stem, terms in stems:
-                common = [term for term in terms if _last_part(conn, "packed_counts", term)]
-                found = _count(conn, reach, terms, common, first_passage)
+        with _vocabulary(conn, "temp, reaching"):
+            common = f"select term from listed l where {_IS_PACKED.format('l.term')}"
+            _pack_terms(conn, conn.execute(common), first_passage)
+            for stem, terms, _ in conn.execute(_STEMS):
                 if _last_part(conn, "packed_stems", stem):
-                    _append(conn, "packed_stems", stem, found)
+                    parts = [index.count_instances(conn, _OF_TERMS, terms=terms)]
+                    _append(conn, "packed_stems", stem, _by_version(reach, parts))
 
 
-def _count(
-    conn: sqlite3.Connection, reach: Reach, terms: Iterable[str], common: list[str], first: int
-) -> Counts:
-    """The terms' counts by version. Each `common` one's are packed, from the passage `first` on."""
-    parts = [_by_passage(conn, [term for term in terms if term not in common])]
-    for term in common:
-        rows, counts = _by_passage(conn, [term])
-        parts.append((rows, counts))
-        _append(conn, "packed_counts", term, (rows[rows >= first], counts[rows >= first]))
+def _pack_terms(conn: sqlite3.Connection, terms: sqlite3.Cursor, first_passage: int) -> None:
+    for (term,) in terms.fetchall():
+        rows, counts = index.count_instances(conn, "instances where term = :term", term=term)
+        new = slice(rows.searchsorted(first_passage), None)
+        _append(conn, "packed_counts", term, (rows[new], counts[new]))
+
+
+def _packed_or_read(conn: sqlite3.Connection, terms: str) -> Iterator[Counts]:
+    yield index.count_instances(
+        conn, f"{_OF_TERMS} and not {_IS_PACKED.format('value')}", terms=terms
+    )
+    packed = "select numbers from json_each(?) cross join packed_counts on term = value"
+    yield from (columns.unpack_pair(numbers) for (numbers,) in conn.execute(packed, [terms]))
+
+
+def _by_version(reach: Reach, parts: Iterable[Counts]) -> Counts:
     places, counts = reach.postings(parts).sparse
     return reach.numbers[places], counts
 
 
-# The passages of the versions from :first on, each with the first and last of those that has it.
-_REACHING = """(
-    select passage, min(version) as first, max(version) as last from (
-        select head as passage, version from contents where version >= :first
-        union all
-        select p.passage, c.version from contents c cross join placements p using (arrangement)
-        where c.version >= :first
-            and c.version between p.first_version and coalesce(p.last_version, c.version)
-    ) group by passage order by passage
-)"""
-
-
 @contextmanager
-def _stems(conn: sqlite3.Connection, fts: str) -> Iterator[Iterator[tuple[str, dict[str, int]]]]:
-    """An index's stems, with how many rows have each term. Meanwhile `instances` reads it."""
+def _vocabulary(conn: sqlite3.Connection, fts: str) -> Iterator[None]:
+    """An index's `instances`, its terms as `listed`, and their `stems`."""
     with (
         _temporary(conn, "instances", f"fts5vocab ({fts}, instance)"),
         _temporary(conn, "terms", f"fts5vocab ({fts}, row)"),
         _temporary(conn, "stemmer", _index(conn, "term", "porter ")),
         _temporary(conn, "stems", "fts5vocab (temp, stemmer, instance)"),
     ):
-        conn.execute("create temp table listed as select term, doc as rows from terms")
+        conn.execute("create temp table listed as select term, doc as passages from terms")
         conn.execute("insert into stemmer (rowid, term) select rowid, term from listed")
-        found = conn.execute("""
-            select s.term, json_group_object(l.term, l.rows)
-            from stems s cross join listed l on l.rowid = s.doc group by s.term
-        """)
-        yield ((stem, json.loads(terms)) for stem, terms in found)
+        yield
         conn.execute("drop table temp.listed")
 
 
@@ -114,11 +125,6 @@ def _temporary(conn: sqlite3.Connection, name: str, module: str) -> Iterator[Non
     conn.execute(f"create virtual table temp.{name} using {module}")
     yield
     conn.execute(f"drop table temp.{name}")
-
-
-def _by_passage(conn: sqlite3.Connection, terms: list[str]) -> Counts:
-    instances = "json_each(:terms) cross join instances on term = value"
-    return index.count_instances(conn, instances, terms=json.dumps(terms))
 
 
 def _last_part(conn: sqlite3.Connection, table: str, word: str) -> tuple[int, int] | None:
