@@ -240,3 +240,19 @@ def test_a_finder_is_right_whatever_runs_before_it_is_read(demo_store):
         assert search(store, Request("database", Lens(now_us()))).hits
         assert holders(finder) == alone != other
         assert alone
+
+
+@pytest.mark.parametrize(
+    "written, asked",
+    [
+        ("Send two [résumé](r.md)s.", "two résumés"),
+        ("Без [бюджет](b.md)а", "без бюджета"),
+        ("[Überweisung](a.md)sbetrag", "Überweisungsbetrag"),
+        ("πολύ**τιμ**ος χρόνος", "πολύτιμος"),
+    ],
+)
+async def test_markup_may_cut_a_word_of_any_alphabet(repo, written, asked):
+    repo.commit(day(1), {"cut.md": written})
+    repo.commit(day(2), {"whole.md": asked})
+    rows = await Site(repo.store()).rows("phrase", q=asked)
+    assert [(row["key"], row["from"]) for row in rows] == [("cut.md", day(1)), ("whole.md", day(2))]

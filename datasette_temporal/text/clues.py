@@ -116,10 +116,9 @@ def index_query(clue: list[str]) -> str:
 
 def _in_pieces(word: str) -> Iterator[str]:
     """As an index holds [API](api.md)s, un**believ**able and caf&eacute;."""
-    if not word.isascii():
-        if stretches := re.findall("[a-zA-Z0-9]+", word):
-            yield f"({' AND '.join(map(quoted, stretches))})"
-    elif len(word) <= _MOST_LETTERS:
+    if not word.isascii() and (stretches := re.findall("[a-zA-Z0-9]+", word)):
+        yield f"({' AND '.join(map(quoted, stretches))})"
+    if len(word) <= _MOST_LETTERS:
         for cut in range(1, len(word)):
             yield _near((word[:cut], word[cut:]), _MOST_HIDDEN_WORDS if cut > 2 else 1)
         for a, b in combinations(range(2, len(word) - 1), 2):
