@@ -19,6 +19,7 @@ SHOWN = {
     "See [this](/pump).": "See [this](/<mark>pump</mark>).",
     "---\ntags: [pump]\nlayout: page\n---\n# Title\n\n***\n\nIt *opens* so.": "<mark>pump</mark> · It opens so.",
     "---\ndescription: A pump\nlayout: page\n---\nBody": "A <mark>pump</mark> · Body",
+    "[a](/pump) " * 13 + "word " * 60 + "pump": "…" + "word " * 11 + "<mark>pump</mark>",
     'Ask in {% channel "pump" %}.': "Ask in <mark>pump</mark>.",
 }
 

@@ -7,7 +7,7 @@ joined and spaced-out forms, so passages are chosen here. They never affect whic
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from html import escape
 from itertools import islice, product
@@ -26,6 +26,7 @@ _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _HEADING = re.compile(r"^ {0,3}#+ .*", re.MULTILINE)
 _SPACING = re.compile(r"\s(?:\s+|(?<! ))")  # any but a single space
 _INNER_HYPHEN = re.compile(r"-(?<=\w-)\w")
+_ADDRESS_END = re.compile(r"[)\s]")
 _ENDING = re.compile("[a-z]{1,30}")
 
 Forms = Mapping[str, list[str]]  # the other forms of each word
@@ -93,21 +94,25 @@ def passage(
 ) -> Snippet | None:
     """The stretch with the most of `wanted`, if any. It must have one of `showing`, if given."""
     plain = folded(text)
-    found = sorted(
-        (match.start(), match.end(), number)
-        for number, pattern in enumerate(wanted)
-        for match in islice(pattern.finditer(plain), _MATCHES_CONSIDERED)
-    )
-    places = [at for at, _, number in found if not showing or wanted[number] in showing]
+    # A link's address is quoted only if the words stand nowhere else.
+    for in_prose in (True, False):
+        found = sorted(
+            (at, number)
+            for number, pattern in enumerate(wanted)
+            for at in islice(_starts(pattern, plain, in_prose), _MATCHES_CONSIDERED)
+        )
+        places = [at for at, number in found if not showing or wanted[number] in showing]
+        if places or "](" not in plain:
+            break
     if not places:
         return None
 
-    counts = Counter(number for _, _, number in found)
+    counts = Counter(number for _, number in found)
 
     def variety(first: int) -> tuple[int, float]:
         """Of stretches with as many of the words, one with the rarer says more."""
         last = first + _LENGTH - _LEAD
-        near = {number for at, _, number in found if first <= at < last}
+        near = {number for at, number in found if first <= at < last}
         # A common word's later matches are not in `found`.
         near |= {n for n in common if wanted[n].search(plain, first, last)}
         return len(near), sum(1 / counts[number] for number in sorted(near))
@@ -130,6 +135,14 @@ def passage(
             position = min(-negative_end, end)
             marks.append((at, position))
     return _prose(text, start, end, marks, hidden)
+
+
+def _starts(pattern: re.Pattern[str], text: str, in_prose: bool) -> Iterator[int]:
+    for match in pattern.finditer(text):
+        at = match.start()
+        opens = text.rfind("](", max(at - _MOST_MARKUP, 0), at) if in_prose else -1
+        if opens < 0 or _ADDRESS_END.search(text, opens, at):
+            yield at
 
 
 def around(text: str, start: int, end: int) -> Snippet:
