@@ -57,6 +57,15 @@ def test_the_store_is_the_same(repo, at_once, tmp_path, monkeypatch):
     assert dump(repo.store(name="shared.db")) == dump(alone)
 
 
+def test_it_runs_no_start_up_hook(repo, at_once, tmp_path, monkeypatch):
+    alone, ran = dump(repo.store()), tmp_path / "ran"
+    (tmp_path / "sitecustomize.py").write_text(f"print('hello'); open({str(ran)!r}, 'w')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)  # as `python -m` does with the working folder
+    at_once()
+    assert dump(repo.store(name="shared.db")) == alone and not ran.exists()
+
+
 def test_its_death_is_told_and_loses_nothing(repo, at_once, tmp_path, monkeypatch):
     whole, store = dump(repo.store()), tmp_path / "cut.db"
     at_once()

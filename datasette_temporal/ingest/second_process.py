@@ -4,19 +4,22 @@ A multiprocessing pool would load Datasette again with every plugin, or fork amo
 open databases, and its workers outlive a parent that is killed. This one ends with its input.
 """
 
-import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..core.errors import TemporalError
 from ..core.garbage import collecting_seldom
 
 Result = TypeVar("Result")
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as it; it.serve()"
+_PACKAGE = Path(__file__).parents[1]  # which an editable install need not have on the path
 
 
 class SecondProcess:
@@ -28,12 +31,11 @@ class SecondProcess:
 
     def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
         self._process = self._process or subprocess.Popen(
-            # -P, since the working folder may be the source, which can hold any module.
-            [sys.executable, "-P", "-m", __name__],
+            # -S and -P, so that it runs no start-up hook, and imports only what this one would.
+            [sys.executable, "-S", "-P", "-c", _PROGRAM, *sys.path, str(_PACKAGE.parent)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # what Ctrl-C means is for this process to say
         )
         return self._caller.submit(_call, self._process, pickle.dumps((function, arguments)))
@@ -62,7 +64,7 @@ def _call(process: "subprocess.Popen[bytes]", request: bytes) -> Any:
     return result
 
 
-def _serve() -> None:
+def serve() -> None:
     answer: tuple[object, Exception | None]
     with collecting_seldom(), open(0, "rb") as requests, open(1, "wb") as answers:
         while requests.peek():
@@ -73,7 +75,3 @@ def _serve() -> None:
                 answer = None, error
             answers.write(pickle.dumps(answer))
             answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()
