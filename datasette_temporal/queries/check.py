@@ -200,6 +200,7 @@ RULES = (
         """
         select distinct w.id from entity_links l cross join windows w on w.version = l.version
         where {where} and (l.valid_from is not w.valid_from or l.valid_to is not w.valid_to)
+        order by +w.version
         """,
         per_chain=False,
         us_per_version=1.4,
