@@ -35,7 +35,7 @@ _TARGETS = {
     ("ai-memory", 100_000, _ANY): 5,
     ("ai-memory", 1_000_000, _ANY): 10,
 }
-_QUESTIONS = 100
+_QUESTIONS = 200
 _WARM_UP = 3  # the first requests open connections and derive tables
 _CANDIDATES = 40
 

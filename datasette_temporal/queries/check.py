@@ -280,10 +280,9 @@ def _affordable(store: Store) -> list[_Rule]:
     is_small = store.value(lengths, most=MOST_WORDS_READ) <= MOST_WORDS_READ
     layout = store.layout
     has_nothing_to_read = not (layout.keeps_tables or (layout.fts and not layout.fts.is_temporary))
-    versions = sum(scope.versions for scope in store.visible_scopes)
     left_us, chosen = (store.deadline - store.started) * SECOND_US * _SHARE_OF_THE_LIMIT, []
     for rule in RULES:
-        cost_us = rule.us_per_version * versions
+        cost_us = rule.us_per_version * store.size
         if cost_us <= left_us and (is_small or has_nothing_to_read or rule.kind not in _SLOW_RULES):
             chosen.append(rule)
             left_us -= cost_us

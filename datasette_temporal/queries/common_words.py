@@ -20,7 +20,7 @@ _MOST_BYTES = 64_000_000
 
 def fetch_next(store: Store) -> bool:
     """The commonest that is not at hand. False once there is nothing more to fetch."""
-    if not store.has_index or sum(scope.versions for scope in store.scopes) < _FEWEST_HOLDERS:
+    if not store.has_index or store.size < _FEWEST_HOLDERS:
         return False
     left = store.cache.kept("common words", lambda: _rarest_first(store))
     if not left or store.cache.kept_bytes > _MOST_BYTES:

@@ -24,7 +24,11 @@ class EntityHit:
 
 def mentioned(store: Store, query: FtsQuery) -> dict[int, str]:
     """The names of the entities that the query matches, by number."""
-    tokens = entities.query_tokens(query)
+    every_name = store.cache.kept(
+        "entity names", lambda: store.value("select json_group_array(name) from entities")
+    )
+    # Most words name nothing, and this is much quicker than a scan of the table.
+    tokens = [token for token in entities.query_tokens(query) if token in every_name]
     if not tokens:
         return {}
     contains = " or ".join("instr(name, ?)" for _ in tokens)

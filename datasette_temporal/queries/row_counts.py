@@ -26,7 +26,7 @@ def normalized(store: Store, phrases: Sequence[Phrase]) -> list[Phrase]:
 
 
 def counts(store: Store, leaf: Phrase | Near) -> Iterator[Counts]:
-    """In parts, once `normalized`. A row comes once for each spelling that it holds."""
+    """In parts, once `normalized`. A row may come in several."""
     fts = require_index(store)
     if isinstance(leaf, Near):
         choices = [_spellings(store, phrase) for phrase in normalized(store, leaf.phrases)]
@@ -34,8 +34,8 @@ def counts(store: Store, leaf: Phrase | Near) -> Iterator[Counts]:
             rows = index.matching(store, near.match)
             yield rows, np.ones_like(rows)
     elif len(leaf.stems) == 1:
-        for form in word_forms.indexed(store, leaf.stems[0]):
-            yield from index.term_counts(store, fts, form, False, leaf.columns)
+        forms = word_forms.indexed(store, leaf.stems[0])
+        yield from index.term_counts(store, fts, forms, leaf.columns)
     elif leaf.is_in_pairs and fts.pairs:
         characters = leaf.text.split()
         pairs = " ".join(map("".join, pairwise(characters))) or characters[0]
@@ -47,9 +47,11 @@ def counts(store: Store, leaf: Phrase | Near) -> Iterator[Counts]:
 
 def _exactly(store: Store, fts: FullText, phrase: Phrase) -> Iterable[Counts]:
     (terms,) = index.terms(store, [phrase.text])
-    if len(terms) == 1:
-        return index.term_counts(store, fts, terms[0], phrase.is_prefix, phrase.columns)
-    return [index.phrase_counts(store, fts, phrase.match)]
+    if len(terms) != 1:
+        return [index.phrase_counts(store, fts, phrase.match)]
+    if phrase.is_prefix:
+        return index.prefix_counts(store, fts, terms[0], phrase.columns)
+    return index.term_counts(store, fts, terms, phrase.columns)
 
 
 def _spellings(store: Store, phrase: Phrase) -> list[Phrase]:

@@ -18,6 +18,9 @@ from .state import Store, require_index
 
 _SCALE = 2.0**56  # a score is under 128, and crosses as a whole number
 _BEYOND = chr(0x10FFFF)
+_LISTED = "term in (select value from json_each(:terms))"
+_BETWEEN = "term between :least and cast(:most as text)"
+_PACKED = "select term, numbers from packed_counts where {} order by term"
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 100
 
 
@@ -70,28 +73,36 @@ def _probe(store: Store, tokenize: str) -> str:
 
 
 def term_counts(
-    store: Store, fts: FullText, term: str, is_prefix: bool, columns: tuple[str, ...]
+    store: Store, fts: FullText, terms: list[str], columns: tuple[str, ...]
 ) -> Iterator[Counts]:
-    """The rows that hold a term in one of `columns`, or in any if none is named."""
-    last = term + _BEYOND * is_prefix
-    within = "term between :least and cast(:most as text)"
-    instances = f"{vocabulary(store, 'instance', fts)} where {within}"
-    if columns:
-        named = f"{instances} and col collate nocase in ({', '.join(map(literal, columns))})"
-        yield count_instances(store.conn, named, least=term, most=last)
-        return
-    packed = "select term, numbers from packed_counts where term between ? and ? order by term"
-    least = term
+    """The rows that hold these terms in one of `columns`, or in any if none is named."""
+    packed = [] if columns else store.rows(_PACKED.format(_LISTED), terms=json.dumps(terms))
+    yield from (unpack_pair(numbers) for _, numbers in packed)
+    if others := sorted(set(terms).difference(term for term, _ in packed)):
+        instances = _instances(store, fts, _LISTED, columns)
+        yield count_instances(store.conn, instances, terms=json.dumps(others))
+
+
+def prefix_counts(
+    store: Store, fts: FullText, least: str, columns: tuple[str, ...]
+) -> Iterator[Counts]:
+    """As `term_counts`, for every term that starts so."""
+    last, instances = least + _BEYOND, _instances(store, fts, _BETWEEN, columns)
+    packed = [] if columns else store.rows(_PACKED.format(_BETWEEN), least=least, most=last)
     # The index is asked only about what lies between the common terms.
-    for common, numbers in store.conn.execute(packed, [term, last]).fetchall():
+    for common, numbers in packed:
         if least < common:
             *start, end = common.encode()
             below = bytes([*start, end - 1, 255])  # FTS5 would read the term itself for a `<`
             yield count_instances(store.conn, instances, least=least, most=below)
         yield unpack_pair(numbers)
         least = common + "\1"
-    if least <= last:
-        yield count_instances(store.conn, instances, least=least, most=last)
+    yield count_instances(store.conn, instances, least=least, most=last)
+
+
+def _instances(store: Store, fts: FullText, terms: str, columns: tuple[str, ...]) -> str:
+    named = f"col collate nocase in ({', '.join(map(literal, columns))})" if columns else "1"
+    return f"{vocabulary(store, 'instance', fts)} where {terms} and {named}"
 
 
 def count_instances(conn: sqlite3.Connection, instances: str, **parameters: object) -> Counts:

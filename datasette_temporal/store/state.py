@@ -61,6 +61,11 @@ class Store:
         """Whether every visible scope was chosen."""
         return len(self.scopes) == len(self.visible_scopes)
 
+    @property
+    def size(self) -> int:
+        """In versions, of every visible scope."""
+        return sum(scope.versions for scope in self.visible_scopes)
+
     def in_scope(self, alias: str) -> str:
         numbers = ", ".join(str(scope.number) for scope in self.scopes)
         return "1" if self.whole else f"+{alias}.scope in ({numbers})"

@@ -6,6 +6,7 @@ from . import index
 from .state import Store, require_index
 
 _SHORT_ROOT = 2
+_FEW_VERSIONS = 30_000
 
 
 def apply(store: Store) -> bool:
@@ -31,12 +32,12 @@ def indexed(store: Store, stem: str) -> list[str]:
     start, instances = root(stem), index.vocabulary(store, "instance")
     # An ending is made of the letters from a to z.
     bounds = {"start": start, "least": start + "a", "most": start + "{"}
-    if len(start) <= _SHORT_ROOT:
+    if len(start) <= _SHORT_ROOT or store.size <= _FEW_VERSIONS:
         longer = (
             f"select term from {index.vocabulary(store, 'row')} where term between :least and :most"
         )
     else:
-        # Few terms are this near, so seeking each is quicker than reading their postings.
+        # Few terms are this near, so seeking each is quicker than reading their long postings.
         longer = f"""
             with recursive near (term) as (
                 select (select term from {instances} where term between :least and :most)
