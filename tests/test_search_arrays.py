@@ -10,6 +10,7 @@ import pytest
 from datasette_temporal.core.model import Audience
 from datasette_temporal.db import sql
 from datasette_temporal.queries import common_words, postings
+from datasette_temporal.queries.filters import Filter
 from datasette_temporal.queries.search import Request, search, text_leg
 from datasette_temporal.queries.visibility import Lens
 from datasette_temporal.store import arrays, cache
@@ -149,3 +150,20 @@ def test_counts_of_any_size_and_spread_are_kept_whole(share):
     given = [(np.array(list(part), int), np.array(list(part.values()), int)) for part in parts]
     places, counts = Numbering(np.arange(0, 900, 6)).postings(given).sparse
     assert list(zip(places, counts, strict=True)) == sorted(expected.items())
+
+
+def test_a_folder_has_the_same_versions_whether_or_not_they_were_sorted(tmp_path):
+    rng, memory, keys = random.Random(1), AiMemory(tmp_path / "memory.db"), {}
+    starts = ["a/", "a/b/", "a-", "a0/", "A/", "a/é/", "b/", "", "é/"]
+    with closing(Reader(lambda: sql.connect(memory.path))) as reader:
+        for number in range(1, 61):
+            keys[number] = f"{rng.choice(starts)}{number}.md"
+            memory.write(number, keys[number], "text")
+            if number < 40 or number % 10:
+                continue
+            with reader.open(Audience.OWNER) as store:
+                known = arrays.versions(store)
+                assert known.key_order.all() == (number == 40)
+                for folder in ("a/", "a/b/", "A/", "b/", "0/", "z/"):
+                    found = known.numbers[Filter(prefix=folder).passes(store)].tolist()
+                    assert found == [n for n, key in keys.items() if key.startswith(folder)]

@@ -120,7 +120,9 @@ async def test_plain_words_score_as_in_a_fresh_porter_index(tmp_path, build):
     assert answered > 40
 
 
-def test_every_word_of_the_manual_finds_all_its_forms(tmp_path):
+@pytest.mark.parametrize("few", [0, 10**9])  # the forms are sought in a large store, else listed
+def test_every_word_of_the_manual_finds_all_its_forms(tmp_path, monkeypatch, few):
+    monkeypatch.setattr(word_forms, "_FEW_VERSIONS", few)
     text = " ".join(path.read_text() for path in (ROOT / "docs").glob("*.md")) + " ".join(WORDS)
     words = sorted(set(re.findall("[a-z0-9]+", text.lower())))
     memory = AiMemory(tmp_path / "memory.db")

@@ -1,6 +1,8 @@
 """Narrowing a listing or a search to an entity or a folder."""
 
+import json
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from ..core.arrays import Array, np
@@ -35,12 +37,16 @@ class Filter:
         ascii_start = re.split(r"[^\0-\x7f]", prefix)[0]
         return {"entity": entities.normalize(self.entity), "prefix": prefix, "lead": ascii_start}
 
+    @property
+    def _is_ascii_folder(self) -> bool:
+        """Short of a whole folder, even ASCII could end between a letter and its accent."""
+        return self.prefix.isascii() and self.prefix.endswith("/")
+
     def condition(self, alias: str) -> str:
         conditions = ["1"]
         if self.prefix:
             conditions.append(f"+{alias}.key between :lead and :lead || char(1114111)")
-            # Short of a whole folder, even ASCII could end between a letter and its accent.
-            if not (self.prefix.isascii() and self.prefix.endswith("/")):
+            if not self._is_ascii_folder:
                 key = names.composed_sql(f"{alias}.key")
                 conditions.append(f"{key} between :prefix and :prefix || char(1114111)")
         if self.entity:
@@ -86,8 +92,20 @@ class Filter:
 
         def load() -> Array:
             known, source = arrays.versions(store), self.candidates("not indexed")
-            (numbers,) = columns.select(store.conn, ["w.version"], source, **self.parameters)
-            mask = np.zeros(len(known), bool)
+            mask, unsettled = np.zeros(len(known), bool), known.numbers[:0]
+            if self._is_ascii_folder and not self.entity:
+                mask, unsettled = (
+                    _sorted_under(store, self.prefix),
+                    known.numbers[known.key_order == 0],
+                )
+                source = f"""
+                    json_each(:unsettled) cross join windows w on w.version = value
+                    where {self.condition("w")}
+                """
+            listed = json.dumps(unsettled.tolist())
+            (numbers,) = columns.select(
+                store.conn, ["w.version"], source, unsettled=listed, **self.parameters
+            )
             mask[known.places(numbers)] = True
             return mask
 
@@ -104,6 +122,21 @@ class Filter:
             self.parameters,
         )
         return table if inserted.rowcount < _MOST_LISTED else None
+
+
+def _sorted_under(store: Store, folder: str) -> Array:
+    """A mask of its versions, of those whose place in the order of keys is known."""
+    known = arrays.versions(store)
+    in_order = np.argsort(known.key_order)[np.count_nonzero(known.key_order == 0) :]
+
+    def side(place: int) -> int:
+        compared = "(key > :folder || char(1114111)) - (key < :folder)"
+        of_version = f"select {compared} from windows where version = :number"
+        return int(store.value(of_version, folder=folder, number=int(known.numbers[place])))
+
+    mask = np.zeros(len(known), bool)
+    mask[in_order[bisect_left(in_order, 0, key=side) : bisect_left(in_order, 1, key=side)]] = True
+    return mask
 
 
 LINKS_TO_ENTITY = "entities e cross join entity_links l on l.entity = e.entity and e.name = :entity"
