@@ -46,7 +46,7 @@ class Directory:
 
     @property
     def knows_all_names(self) -> bool:
-        count = sum(scope.versions for scope in self.store.visible_scopes)
+        count = self.store.size
         return self._from != "patterns" or count <= _MOST_SCANNED
 
     def claimants(self, scope: int, claim: Claim, at: int) -> list[Entry]:

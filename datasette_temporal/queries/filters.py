@@ -91,21 +91,19 @@ class Filter:
         """A mask of the versions that pass."""
 
         def load() -> Array:
-            known, source = arrays.versions(store), self.candidates("not indexed")
-            mask, unsettled = np.zeros(len(known), bool), known.numbers[:0]
+            known = arrays.versions(store)
             if self._is_ascii_folder and not self.entity:
-                mask, unsettled = (
-                    _sorted_under(store, self.prefix),
-                    known.numbers[known.key_order == 0],
-                )
+                mask = _sorted_under(store, self.prefix)
+                unsorted = known.numbers[known.key_order == 0].tolist()
                 source = f"""
-                    json_each(:unsettled) cross join windows w on w.version = value
+                    json_each(:unsorted) cross join windows w on w.version = value
                     where {self.condition("w")}
                 """
-            listed = json.dumps(unsettled.tolist())
-            (numbers,) = columns.select(
-                store.conn, ["w.version"], source, unsettled=listed, **self.parameters
-            )
+                given = self.parameters | {"unsorted": json.dumps(unsorted)}
+            else:
+                mask = np.zeros(len(known), bool)
+                source, given = self.candidates("not indexed"), self.parameters
+            (numbers,) = columns.select(store.conn, ["w.version"], source, **given)
             mask[known.places(numbers)] = True
             return mask
 
